@@ -1,0 +1,55 @@
+// Package jobs is what a run does: a command, an HTTP request or a Go function.
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+)
+
+// A Task is the work of a job.
+type Task interface {
+	// Run does the work once. It stops when ctx is done, and returns only when
+	// nothing of the work is left: the job's lock is released straight after.
+	Run(ctx context.Context, run Run) error
+}
+
+// Run tells a task which attempt at which tick it is.
+type Run struct {
+	ID        string
+	Job       string
+	Scheduled time.Time // the tick, in the job's time zone
+	Attempt   int       // from 1
+	Fence     int64     // higher for each grant of the job's lock
+	Replica   string    // the name of the replica that runs it
+
+	// IdempotencyKey is equal across retries, and new for each tick and trigger.
+	IdempotencyKey string
+
+	// StopGrace is how long the task may take to stop once its context is done.
+	StopGrace time.Duration
+
+	// Output and ErrOutput are logged and kept with the run. They never block
+	// and are safe for concurrent use.
+	Output, ErrOutput io.Writer
+}
+
+// ExitError reports a command that ended with a status other than 0.
+type ExitError struct {
+	Code   int    // 128 plus the signal's number, if one ended it
+	Signal string // such as "SIGKILL"; empty if the command exited by itself
+}
+
+func (e *ExitError) Error() string {
+	if e.Signal != "" {
+		return "killed by " + e.Signal
+	}
+	return fmt.Sprintf("exit status %d", e.Code)
+}
+
+// Func is a task written in Go.
+type Func func(ctx context.Context, run Run) error
+
+// Run calls f.
+func (f Func) Run(ctx context.Context, run Run) error { return f(ctx, run) }

@@ -1,0 +1,137 @@
+package scheduler
+
+import "time"
+
+// Status is the whole cluster as one replica sees it. Here and in the types
+// below, times are in UTC, and lists and maps are never nil.
+type Status struct {
+	Replica   string      `json:"replica"`
+	Namespace string      `json:"namespace"`
+	Now       time.Time   `json:"now"` // by Redis's clock
+	Redis     RedisStatus `json:"redis"`
+	Drift     bool        `json:"drift"` // live replicas have different jobs
+	Pause     *Pause      `json:"pause"` // of all jobs
+	Replicas  []Replica   `json:"replicas"`
+	Jobs      []JobStatus `json:"jobs"` // up to 1,000, those with a held lock first
+	JobsTotal int         `json:"jobs_total"`
+}
+
+// RedisStatus says whether Redis answers and whether it is set up safely.
+type RedisStatus struct {
+	OK       bool     `json:"ok"`
+	Mode     string   `json:"mode"` // standalone, sentinel, cluster or embedded
+	Warnings []string `json:"warnings"`
+	Error    string   `json:"error,omitempty"`
+}
+
+// Replica is a member of the cluster. One that has fallen silent stays listed
+// until every lease that it could hold has run out.
+type Replica struct {
+	Name          string            `json:"name"`
+	ID            string            `json:"id"`
+	Version       string            `json:"version"`
+	Labels        map[string]string `json:"labels"`
+	StartedAt     time.Time         `json:"started_at"`
+	SeenAt        time.Time         `json:"seen_at"`
+	Silent        bool              `json:"silent"`
+	Running       int               `json:"running"`
+	Draining      bool              `json:"draining"`
+	ClockOffsetMS int64             `json:"clock_offset_ms"` // its clock less Redis's
+	ConfigHash    string            `json:"config_hash"`
+	ConfigError   string            `json:"config_error"`
+}
+
+// JobStatus is what a job is doing, and why.
+type JobStatus struct {
+	Name          string     `json:"name"`
+	Description   string     `json:"description"`
+	Schedule      []string   `json:"schedule"`
+	Timezone      string     `json:"timezone"`
+	State         State      `json:"state"`
+	Reason        string     `json:"reason"`
+	NextRun       *time.Time `json:"next_run"`
+	LastSuccessAt *time.Time `json:"last_success_at"`
+	LastRun       *Run       `json:"last_run"` // the newest that started and ended
+	Lock          *Lock      `json:"lock"`
+}
+
+// State is what a job is doing.
+type State string
+
+// The states of a job.
+const (
+	StateIdle     State = "idle"
+	StateRunning  State = "running"
+	StateWaiting  State = "waiting" // for a retry, a lock or a replica
+	StatePaused   State = "paused"
+	StateDisabled State = "disabled"
+)
+
+// Lock is a held lock.
+type Lock struct {
+	Name       string    `json:"name"`
+	Holder     string    `json:"holder"`
+	RunID      string    `json:"run_id"` // empty if a program holds it
+	Fence      int64     `json:"fence"`
+	AcquiredAt time.Time `json:"acquired_at"`
+	ExpiresAt  time.Time `json:"expires_at"`
+	Renewals   int       `json:"renewals"`
+	Revoked    bool      `json:"revoked,omitempty"`
+}
+
+// Pause is a pause in force.
+type Pause struct {
+	Since  time.Time  `json:"since"`
+	Until  *time.Time `json:"until"` // nil: until it is resumed
+	Reason string     `json:"reason"`
+}
+
+// Run is a record in a job's history: an attempt at a tick, or consecutive
+// ticks that did not run for one reason.
+type Run struct {
+	ID         string     `json:"id"`
+	Job        string     `json:"job"`
+	Scheduled  time.Time  `json:"scheduled"`
+	Through    *time.Time `json:"through,omitempty"` // the last tick, of those that did not run
+	Attempt    int        `json:"attempt"`
+	Cause      Cause      `json:"cause"`
+	Status     RunStatus  `json:"status"`
+	Replica    string     `json:"replica"`
+	Fence      int64      `json:"fence"`
+	StartedAt  *time.Time `json:"started_at"`
+	FinishedAt *time.Time `json:"finished_at"`
+	ExitCode   *int       `json:"exit_code"` // 0 on success, else a command's own
+	Error      string     `json:"error"`
+	Ticks      int64      `json:"ticks"`
+	RetryID    string     `json:"retry_id,omitempty"` // the attempt queued after this one
+}
+
+// Cause is why a run was due.
+type Cause string
+
+// The causes of a run. A retry keeps the cause of its first attempt.
+const (
+	CauseSchedule Cause = "schedule"
+	CauseCatchUp  Cause = "catch_up"
+	CauseManual   Cause = "manual"
+	CauseBackfill Cause = "backfill"
+	CauseChain    Cause = "chain"
+)
+
+// RunStatus is how a run stands or ended.
+type RunStatus string
+
+// The statuses of a run.
+const (
+	RunQueued      RunStatus = "queued" // not started; seen only when asked for by its id
+	RunRunning     RunStatus = "running"
+	RunSucceeded   RunStatus = "succeeded"
+	RunFailed      RunStatus = "failed"
+	RunTimedOut    RunStatus = "timed_out"
+	RunCanceled    RunStatus = "canceled"
+	RunInterrupted RunStatus = "interrupted" // by a shutdown
+	RunLost        RunStatus = "lost"        // its replica or its lease went
+	RunSkipped     RunStatus = "skipped"     // for overlap or a pause
+	RunMissed      RunStatus = "missed"      // too late
+	RunUnknown     RunStatus = "unknown"     // Redis lost the record
+)

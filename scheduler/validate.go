@@ -1,0 +1,151 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	maxNameLength  = 128
+	maxHistory     = 10_000
+	maxOutputLimit = 4 << 20
+	maxLockTTL     = 24 * time.Hour
+)
+
+// Validate returns every fault in a whole set of jobs, as Replace would find
+// them. It needs no Redis.
+func Validate(jobs []Job) []*JobError {
+	_, faults := compileAll(jobs)
+	return faults
+}
+
+func compileAll(jobs []Job) (map[string]*job, []*JobError) {
+	var faults []*JobError
+	set := make(map[string]*job, len(jobs))
+	for _, j := range jobs {
+		if set[j.Name] != nil {
+			faults = append(faults, &JobError{Job: j.Name, Setting: "name", Err: errors.New("is used twice")})
+		}
+		faults = append(faults, check(j.WithDefaults())...)
+		set[j.Name] = &job{j}
+	}
+	done := map[string]bool{}
+	for _, j := range jobs {
+		for i, next := range j.Then {
+			if set[next] == nil {
+				faults = append(faults, &JobError{j.Name, "then", i, fmt.Errorf("there is no job %q", next)})
+			}
+		}
+		if fault := findCycle(set, []string{j.Name}, done); fault != nil {
+			faults = append(faults, fault)
+		}
+	}
+	return set, faults
+}
+
+type job struct{ Job }
+
+// findCycle follows the chains that start at the end of path, but for those
+// through jobs that are done.
+func findCycle(set map[string]*job, path []string, done map[string]bool) *JobError {
+	name := path[len(path)-1]
+	j := set[name]
+	if j == nil || len(j.Then) == 0 || done[name] {
+		return nil
+	}
+	defer func() { done[name] = true }()
+	for i, next := range j.Then {
+		if start := slices.Index(path, next); start >= 0 {
+			return &JobError{name, "then", i, fmt.Errorf("makes a cycle: %s -> %s", strings.Join(path[start:], " -> "), next)}
+		}
+		if fault := findCycle(set, append(path, next), done); fault != nil {
+			return fault
+		}
+	}
+	return nil
+}
+
+// check finds the faults of one job, other than those of its schedule.
+func check(j Job) []*JobError {
+	var faults []*JobError
+	fault := func(setting string, index int, err error) {
+		if err != nil {
+			faults = append(faults, &JobError{j.Name, setting, index, err})
+		}
+	}
+	fault("name", 0, checkName(j.Name))
+	if j.Lock != j.Name {
+		fault("lock", 0, checkName(j.Lock))
+	}
+	if j.Task == nil {
+		fault("task", 0, errors.New("is missing"))
+	}
+	fault("lock_ttl", 0, within(j.LockTTL, time.Second, maxLockTTL))
+	fault("timeout", 0, notNegative(j.Timeout))
+	fault("jitter", 0, notNegative(j.Jitter))
+	fault("catch_up_window", 0, notNegative(j.CatchUpWindow))
+	fault("expect_success_every", 0, notNegative(j.ExpectSuccessEvery))
+	fault("retries", 0, notNegative(j.Retries))
+	fault("history", 0, within(j.History, 1, maxHistory))
+	fault("output_limit", 0, within(max(j.OutputLimit, 0), 0, maxOutputLimit))
+	fault("overlap", 0, oneOf(j.Overlap, OverlapSkip, OverlapQueue, OverlapReplace))
+	fault("catch_up", 0, oneOf(j.CatchUp, CatchUpLatest, CatchUpAll, CatchUpNone))
+	if j.CatchUp == CatchUpAll && j.Overlap != OverlapQueue {
+		fault("overlap", 0, fmt.Errorf("%q drops ticks, but catch_up: all runs each one; use queue, or leave overlap out", j.Overlap))
+	}
+	for i, kind := range j.NotifyOn {
+		fault("notify_on", i, oneOf(kind, jobAlertKinds()...))
+	}
+	for i, next := range j.Then {
+		if slices.Index(j.Then, next) < i {
+			fault("then", i, fmt.Errorf("names %q twice", next))
+		}
+	}
+	if u, err := url.Parse(j.Ping); j.Ping != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		fault("ping", 0, errors.New("must be an http:// or https:// URL"))
+	}
+	return faults
+}
+
+func checkName(name string) error {
+	if n := utf8.RuneCountInString(name); n == 0 || n > maxNameLength {
+		return fmt.Errorf("must be 1 to %d characters long, not %d", maxNameLength, n)
+	}
+	for i, r := range name {
+		switch {
+		case unicode.IsLetter(r), unicode.IsDigit(r):
+		case i == 0:
+			return fmt.Errorf("must start with a letter or a digit, not %q", r)
+		case !unicode.IsMark(r) && !strings.ContainsRune("._-:", r):
+			return fmt.Errorf("may hold letters, digits and . _ - : but not %q", r)
+		}
+	}
+	return nil
+}
+
+func within[T int | time.Duration](v, low, high T) error {
+	if v < low || v > high {
+		return fmt.Errorf("must be from %v to %v, not %v", low, high, v)
+	}
+	return nil
+}
+
+func notNegative[T int | time.Duration](v T) error {
+	if v < 0 {
+		return fmt.Errorf("must not be negative, but is %v", v)
+	}
+	return nil
+}
+
+func oneOf[T ~string](v T, allowed ...T) error {
+	if !slices.Contains(allowed, v) {
+		return fmt.Errorf("must be one of %v, not %q", allowed, v)
+	}
+	return nil
+}
