@@ -1,0 +1,100 @@
+// Package notify delivers an alert to a webhook, to Slack or by email. Each
+// call is one attempt: the scheduler decides what to tell, and retries.
+//
+// A notifier's URL is a secret, so no error here quotes more of it than its host.
+package notify
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/solocron/solocron/scheduler"
+)
+
+// timeout bounds one attempt, however patient its caller is.
+const timeout = 15 * time.Second
+
+// link returns the dashboard's page for the alert, or "" if the dashboard's
+// address is not known.
+func link(externalURL string, alert scheduler.Alert) string {
+	if externalURL == "" {
+		return ""
+	}
+	page := strings.TrimRight(externalURL, "/") + "/"
+	if alert.Job != "" {
+		page += "#/jobs/" + url.PathEscape(alert.Job)
+		if alert.Run != nil && alert.Run.ID != "" {
+			page += "/runs/" + url.PathEscape(alert.Run.ID)
+		}
+	}
+	return page
+}
+
+// summary says in one line what happened.
+func summary(alert scheduler.Alert) string {
+	if alert.Namespace == "" || alert.Namespace == "default" {
+		return occasion(alert)
+	}
+	return occasion(alert) + " (" + alert.Namespace + ")"
+}
+
+func occasion(alert scheduler.Alert) string {
+	switch alert.Kind {
+	case scheduler.AlertFailure:
+		return alert.Job + " " + failure(alert.Run)
+	case scheduler.AlertMissed:
+		return alert.Job + " missed " + ticks(alert.Run)
+	case scheduler.AlertSkipped:
+		return alert.Job + " skipped " + ticks(alert.Run)
+	case scheduler.AlertSilence:
+		return alert.Job + " has not succeeded in time"
+	case scheduler.AlertRecovery:
+		return alert.Job + " recovered"
+	case scheduler.AlertDataLoss:
+		return "Redis may have lost writes"
+	}
+	return alert.Job + ": " + string(alert.Kind)
+}
+
+func failure(run *scheduler.Run) string {
+	if run != nil {
+		switch run.Status {
+		case scheduler.RunTimedOut:
+			return "timed out"
+		case scheduler.RunLost, scheduler.RunInterrupted, scheduler.RunCanceled:
+			return "was " + string(run.Status)
+		}
+	}
+	return "failed"
+}
+
+func ticks(run *scheduler.Run) string {
+	if run == nil || run.Ticks <= 1 {
+		return "a tick"
+	}
+	return fmt.Sprintf("%d ticks", run.Ticks)
+}
+
+// details lists the alert's facts for people, each on a line that it ends.
+func details(alert scheduler.Alert) string {
+	var b strings.Builder
+	fact := func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(&b, "%s: %s\n", name, value)
+		}
+	}
+	fact("Reason", alert.Reason)
+	fact("Time", alert.Time.UTC().Format(time.RFC3339))
+	if run := alert.Run; run != nil {
+		fact("Tick", run.Scheduled.UTC().Format(time.RFC3339))
+		if run.StartedAt != nil {
+			fact("Run", fmt.Sprintf("%s, attempt %d, on %s", run.ID, run.Attempt, run.Replica))
+			if run.FinishedAt != nil {
+				fact("Took", run.FinishedAt.Sub(*run.StartedAt).Round(time.Millisecond).String())
+			}
+		}
+	}
+	return b.String()
+}
