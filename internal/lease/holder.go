@@ -1,0 +1,111 @@
+package lease
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// NoRun stands in the place of a run's id in a program's lock.
+const NoRun = "-"
+
+var (
+	//go:embed inspect.lua
+	inspectSource string
+	inspectScript = NewScript(inspectSource)
+
+	//go:embed revoke.lua
+	revokeSource string
+	revokeScript = NewScript(revokeSource)
+)
+
+// Holder is all that a held lock says, less its token.
+type Holder struct {
+	Lock     string
+	Name     string
+	Run      string // empty for a program
+	Fence    int64
+	Acquired time.Time
+	Expires  time.Time
+	Renewals int
+	Revoked  bool
+}
+
+// ParseHolder reads a lock's value, and its expiry in Unix milliseconds.
+func ParseHolder(lock, value, expires string) (Holder, error) {
+	fields := strings.SplitN(value, " ", 7)
+	if len(fields) != 7 {
+		return Holder{}, fmt.Errorf("lock %q holds a value that solocron did not write", lock)
+	}
+	fence, fenceErr := strconv.ParseInt(fields[2], 10, 64)
+	acquired, acquiredErr := strconv.ParseInt(fields[3], 10, 64)
+	renewals, renewalsErr := strconv.Atoi(fields[4])
+	expiry, expiryErr := strconv.ParseInt(expires, 10, 64)
+	if err := errors.Join(fenceErr, acquiredErr, renewalsErr, expiryErr); err != nil {
+		return Holder{}, fmt.Errorf("lock %q: %w", lock, err)
+	}
+	holder := Holder{
+		Lock: lock, Name: fields[6], Fence: fence, Renewals: renewals, Revoked: Verdict(fields[1]) == Revoked,
+		Acquired: time.UnixMilli(acquired).UTC(), Expires: time.UnixMilli(expiry).UTC(),
+	}
+	if fields[5] != NoRun {
+		holder.Run = fields[5]
+	}
+	return holder, nil
+}
+
+// Holders returns the holders of those of the named locks that are held.
+func (s *Space) Holders(ctx context.Context, names ...string) ([]Holder, error) {
+	var holders []Holder
+	for batch := range slices.Chunk(names, 4*BatchSize) {
+		call := s.NewCall(len(batch), len(batch))
+		for _, name := range batch {
+			call.Keys = append(call.Keys, s.LockKey(name))
+			call.Args = append(call.Args, name)
+		}
+		reply, err := s.Eval(ctx, inspectScript, call)
+		if err != nil {
+			return nil, err
+		}
+		for i, name := range batch {
+			if reply[2*i] == "" {
+				continue
+			}
+			holder, err := ParseHolder(name, reply[2*i], reply[2*i+1])
+			if err != nil {
+				return nil, err
+			}
+			holders = append(holders, holder)
+		}
+	}
+	return holders, nil
+}
+
+// List returns the holders of all held locks, by the lock's name.
+func (s *Space) List(ctx context.Context) ([]Holder, error) {
+	var names []string
+	scan := s.Client.SScan(ctx, s.Key("held"), 0, "", 1000).Iterator()
+	for scan.Next(ctx) {
+		names = append(names, scan.Val())
+	}
+	if err := scan.Err(); err != nil {
+		return nil, err
+	}
+	slices.Sort(names)
+	return s.Holders(ctx, slices.Compact(names)...)
+}
+
+// Revoke forbids the renewal of a holder's lease, and tells the holder. The
+// lock frees when the holder has stopped, or at its TTL.
+func (s *Space) Revoke(ctx context.Context, holder Holder) error {
+	call := s.NewCall(1, 3)
+	call.Keys = append(call.Keys, s.LockKey(holder.Lock))
+	call.Args = append(call.Args, holder.Lock, holder.Fence, s.Hints())
+	_, err := s.Eval(ctx, revokeScript, call)
+	return err
+}

@@ -1,0 +1,191 @@
+-- The lock. Every script of the lock package and of the store starts with this
+-- file, and one that may grant ends by calling save().
+--
+-- A lock is one string under a TTL:
+--
+--   token flag fence acquired renewals run holder
+--
+-- The flag is h (held), s (held, and asked to stop) or r (revoked). The run is
+-- "-" for a program. Times are Unix milliseconds by Redis's clock.
+
+local META, HELD, QUEUE, WAITERS = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+
+local FORMAT = 1
+local OFFER_TTL = 3000 -- a lock handed to a waiter who has died frees after this
+local PATIENCE = 5000  -- a waiter who has not asked again for this long has left
+
+local call = redis.call
+
+-- Lua's own conversion rounds a number of 16 digits.
+local function text(n) return string.format('%.0f', n) end
+
+local clock = call('TIME')
+local micros = clock[1] * 1000000 + clock[2]
+local now = math.floor(micros / 1000)
+local nowText = text(now)
+
+local head = call('HMGET', META, 'format', 'fence', 'gate', 'queued')
+if head[1] and tonumber(head[1]) > FORMAT then
+  return redis.error_reply('FORMAT this namespace is stored in format ' .. head[1] ..
+    ' and this release of solocron reads format ' .. FORMAT .. ': upgrade it')
+end
+
+-- Starting from the clock keeps fences rising when Redis forgets the counter.
+local fence = math.max(tonumber(head[2]) or 0, micros - 1)
+local savedFence = fence
+-- While the gate is shut, a roll call is finding out who still holds what.
+local gate = tonumber(head[3]) or 0
+-- Whether anyone in the namespace may be waiting. If not, the queue is never read.
+local queued = now < (tonumber(head[4]) or 0)
+local granted = {}
+
+local function nextFence()
+  fence = fence + 1
+  return text(fence)
+end
+
+local function owns(value, token)
+  return value and string.find(value, token, 1, true) == 1
+end
+
+local function parse(value)
+  local token, flag, number, acquired, renewals, who = string.match(value, '^(%S+) (%S) (%d+) (%d+) (%d+) (.*)$')
+  return {token = token, flag = flag, fence = number, acquired = acquired, renewals = renewals, who = who}
+end
+
+local function format(lock)
+  return table.concat({lock.token, lock.flag, lock.fence, lock.acquired, lock.renewals, lock.who}, ' ')
+end
+
+-- A message is only a hint, so a user who may not publish is no failure.
+local function hint(channel, message)
+  redis.pcall('PUBLISH', channel, message)
+end
+
+-- All the waiters of a namespace share one sorted set, in the lexical order of
+-- "name \0 arrival ticket". A hash has the details, under "name \0 ticket".
+
+local function waiter(field)
+  local entry = call('HGET', WAITERS, field)
+  return entry and cjson.decode(entry)
+end
+
+local function place(field, arrival)
+  local cut = string.find(field, '\0', 1, true)
+  return string.sub(field, 1, cut) .. arrival .. string.sub(field, cut + 1)
+end
+
+local function dismiss(field, entry)
+  call('ZREM', QUEUE, place(field, entry.arrival))
+  call('HDEL', WAITERS, field)
+end
+
+-- leave takes a ticket out of a lock's queue.
+local function leave(name, ticket)
+  local field = name .. '\0' .. ticket
+  local entry = queued and waiter(field)
+  if entry then dismiss(field, entry) end
+end
+
+-- join puts a ticket in a lock's queue, or keeps its place there.
+local function join(name, ticket, ttl, who, channel)
+  local field = name .. '\0' .. ticket
+  local entry = waiter(field) or {arrival = nextFence(), ttl = ttl, who = who, channel = channel}
+  entry.expires = text(now + PATIENCE)
+  call('HSET', WAITERS, field, cjson.encode(entry))
+  call('ZADD', QUEUE, 0, place(field, entry.arrival))
+  call('PEXPIRE', WAITERS, PATIENCE)
+  call('PEXPIRE', QUEUE, PATIENCE)
+  call('HSET', META, 'queued', entry.expires)
+  queued = true
+
+  -- Nothing else would find a dead waiter whose lock is never used again.
+  local other = call('HRANDFIELD', WAITERS, 1)[1]
+  entry = waiter(other)
+  if tonumber(entry.expires) <= now then dismiss(other, entry) end
+end
+
+-- offer grants a free lock to its first live waiter, for a short time that the
+-- waiter's first renewal extends, and tells it "offer ticket fence".
+local function offer(key, name)
+  while true do
+    local first = call('ZRANGEBYLEX', QUEUE, '[' .. name .. '\0', '(' .. name .. '\1', 'LIMIT', 0, 1)[1]
+    if not first then return end
+    local ticket = string.sub(first, #name + 18)
+    local field = name .. '\0' .. ticket
+    local entry = waiter(field)
+    call('ZREM', QUEUE, first)
+    call('HDEL', WAITERS, field)
+    if entry and tonumber(entry.expires) > now then
+      local number = nextFence()
+      call('SET', key, ticket .. ' h ' .. number .. ' ' .. nowText .. ' 0 ' .. entry.who,
+        'PX', math.min(tonumber(entry.ttl), OFFER_TTL))
+      granted[#granted + 1] = name
+      return hint(entry.channel, 'offer ' .. ticket .. ' ' .. number)
+    end
+  end
+end
+
+-- acquire returns the fence of a grant to token, or false and the lock's value.
+-- who is "run holder". A program waits under its token; a job, whose next run
+-- may start on any replica, under a ticket of its own.
+local function acquire(key, name, token, ticket, ttl, who)
+  if queued and call('EXISTS', key) == 0 then offer(key, name) end
+  local number = nextFence()
+  local fresh = token .. ' h ' .. number .. ' ' .. nowText .. ' 0 ' .. who
+  if call('SET', key, fresh, 'NX', 'PX', ttl) then
+    granted[#granted + 1] = name
+    return number
+  end
+  local value = call('GET', key)
+  if owns(value, token) then
+    local lock = parse(value)
+    if lock.flag == 'r' then return false, value end
+    -- A re-sent call or an offer. It must write, or WAIT would confirm nothing.
+    call('PEXPIRE', key, ttl)
+    return lock.fence
+  elseif owns(value, ticket) then
+    call('SET', key, fresh, 'PX', ttl)
+    return number
+  end
+  return false, value
+end
+
+-- release frees locks that the caller is known to own. Out of memory, a script
+-- runs only if its first write needs none, so call this before other writes.
+local function release(keys, names)
+  if #keys == 0 then return end
+  call('DEL', unpack(keys))
+  call('SREM', HELD, unpack(names))
+  if queued and now >= gate then
+    for i, key in ipairs(keys) do offer(key, names[i]) end
+  end
+end
+
+-- renew extends token's lock, and returns its flag, or g if it is gone.
+local function renew(key, token, ttl)
+  local value = call('GET', key)
+  if not owns(value, token) then return 'g' end
+  local lock = parse(value)
+  if lock.flag ~= 'r' then
+    call('PEXPIRE', key, ttl) -- needs no memory, which lets the SET through
+    lock.renewals = text(lock.renewals + 1)
+    call('SET', key, format(lock), 'PX', ttl)
+  end
+  return lock.flag
+end
+
+-- flag marks a held lock, and tells its holder "check name".
+local function flag(key, name, lock, to, channel)
+  if lock.flag ~= 'r' then
+    call('PEXPIRE', key, math.max(call('PTTL', key), 1)) -- as in renew
+    lock.flag = to
+    call('SET', key, format(lock), 'KEEPTTL')
+  end
+  hint(channel, 'check ' .. name)
+end
+
+local function save()
+  if #granted > 0 then call('SADD', HELD, unpack(granted)) end
+  if fence > savedFence then call('HSET', META, 'fence', text(fence), 'format', FORMAT) end
+end

@@ -1,0 +1,187 @@
+package lease
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/solocron/solocron/internal/deadline"
+)
+
+// A Verdict is Redis's answer to one renewal: what lease.lua's renew returns.
+type Verdict string
+
+// The verdicts. Any other, such as the empty one, means "try again".
+const (
+	Renewed   Verdict = "h"
+	StopAsked Verdict = "s"
+	Revoked   Verdict = "r"
+	Gone      Verdict = "g"
+)
+
+// A Renewer renews up to BatchSize leases in one call, before ctx's deadline,
+// and returns a verdict for each.
+type Renewer func(ctx context.Context, leases []*Lease) ([]Verdict, error)
+
+const (
+	// flights is how many renewal calls may be out at once, so that one lost
+	// reply does not hold up the other leases.
+	flights = 3
+
+	maxAttempt    = 2 * time.Second
+	maxRetryPause = 250 * time.Millisecond
+)
+
+// A Watchdog renews leases, and ends the context of any that it cannot renew
+// before Redis could give the lock to another.
+type Watchdog struct {
+	renew   Renewer
+	started time.Time
+	ctx     context.Context
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+
+	mu     sync.Mutex
+	leases map[string]*Lease // by lock
+	due    []*Lease
+	flying int
+}
+
+// NewWatchdog returns a watchdog. It has goroutines only while it renews.
+func NewWatchdog(renew Renewer) *Watchdog {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Watchdog{renew: renew, started: time.Now(), ctx: ctx, cancel: cancel, leases: map[string]*Lease{}}
+}
+
+// Adopt keeps a grant alive until its lease is dropped or lost. The lease's
+// context has parent's values and ends with it, but the renewals do not.
+func (w *Watchdog) Adopt(parent context.Context, grant Grant) *Lease {
+	l := &Lease{Grant: grant, dog: w}
+	l.Restored.Store(grant.Epoch)
+	l.ctx, l.cancel = context.WithCancelCause(deadline.With(parent, &l.deadline))
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	l.timer = time.AfterFunc(time.Until(l.trust(grant.Sent, grant.firstTTL())), l.wake)
+	other := w.leases[grant.Lock]
+	switch {
+	case w.ctx.Err() != nil:
+		l.lose(ErrExpired)
+	case other != nil && other.Fence > l.Fence:
+		l.gone()
+	default:
+		if other != nil {
+			other.gone()
+		}
+		w.leases[grant.Lock] = l
+	}
+	return l
+}
+
+// Check renews the lease on a lock now, if there is one, to learn its verdict.
+func (w *Watchdog) Check(lock string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if l := w.leases[lock]; l != nil {
+		l.recheck = l.renewing
+		w.enqueue(l)
+	}
+}
+
+// Close drops every lease, and returns them once no renewal is in progress.
+func (w *Watchdog) Close(cause error) []*Lease {
+	w.mu.Lock()
+	w.cancel()
+	var dropped []*Lease
+	for _, l := range w.leases {
+		l.end(cause)
+		dropped = append(dropped, l)
+	}
+	w.mu.Unlock()
+	w.workers.Wait()
+	return dropped
+}
+
+func (w *Watchdog) enqueue(l *Lease) {
+	l.timer.Reset(time.Until(l.doom))
+	if l.renewing {
+		return
+	}
+	l.renewing = true
+	w.due = append(w.due, l)
+	if w.flying < flights {
+		w.flying++
+		w.workers.Go(w.work)
+	}
+}
+
+func (w *Watchdog) work() {
+	for {
+		batch, timeout := w.take()
+		if len(batch) == 0 {
+			return
+		}
+		ctx, cancel := context.WithTimeout(w.ctx, timeout)
+		sent := time.Now()
+		verdicts, err := Await(ctx, func() ([]Verdict, error) { return w.renew(ctx, batch) })
+		cancel()
+		if err != nil {
+			verdicts = make([]Verdict, len(batch))
+		}
+		w.mu.Lock()
+		for i, l := range batch {
+			l.judge(verdicts[i], sent)
+		}
+		w.mu.Unlock()
+	}
+}
+
+// take returns the next leases to renew and how long the attempt may last: half
+// of the time that is left, so that a lost reply leaves room for another.
+func (w *Watchdog) take() (batch []*Lease, timeout time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	timeout = maxAttempt
+	for len(w.due) > 0 && len(batch) < BatchSize {
+		l := w.due[0]
+		w.due[0], w.due = nil, w.due[1:]
+		if !l.ended {
+			batch = append(batch, l)
+			timeout = min(timeout, max(time.Until(l.doom)/2, l.TTL/30))
+		}
+	}
+	if len(batch) == 0 {
+		w.flying--
+	}
+	return batch, timeout
+}
+
+func (l *Lease) judge(verdict Verdict, sent time.Time) {
+	recheck := l.recheck
+	l.renewing, l.recheck = false, false
+	switch {
+	case l.ended:
+	case !time.Now().Before(l.doom): // after a freeze, this can come before the timer
+		l.lose(ErrExpired)
+	case verdict == Gone:
+		l.gone()
+	case verdict == Revoked:
+		l.lose(ErrRevoked)
+	case verdict == Renewed, verdict == StopAsked:
+		l.timer.Reset(time.Until(l.trust(sent, l.TTL)))
+		if verdict == StopAsked {
+			l.cancel(ErrStopAsked)
+		}
+		if recheck {
+			l.dog.enqueue(l)
+		}
+	default:
+		l.timer.Reset(min(l.TTL/60, maxRetryPause, time.Until(l.doom)))
+	}
+}
+
+// gone ends a lease that protects nothing any more.
+func (l *Lease) gone() {
+	l.cut(l.TTL / 10)
+	l.lose(ErrGone)
+}
