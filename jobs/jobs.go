@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strconv"
 	"time"
 )
 
@@ -33,6 +34,19 @@ type Run struct {
 	// Output and ErrOutput are logged and kept with the run. They never block
 	// and are safe for concurrent use.
 	Output, ErrOutput io.Writer
+}
+
+// facts is what a command or a request is told about its run.
+func (r Run) facts() map[string]string {
+	return map[string]string{
+		"SOLOCRON_JOB":       r.Job,
+		"SOLOCRON_RUN_ID":    r.ID,
+		"SOLOCRON_SCHEDULED": r.Scheduled.UTC().Format(time.RFC3339),
+		"SOLOCRON_DATE":      r.Scheduled.Format(time.DateOnly),
+		"SOLOCRON_ATTEMPT":   strconv.Itoa(r.Attempt),
+		"SOLOCRON_FENCE":     strconv.FormatInt(r.Fence, 10),
+		"SOLOCRON_REPLICA":   r.Replica,
+	}
 }
 
 // ExitError reports a command that ended with a status other than 0.

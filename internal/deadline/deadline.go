@@ -8,9 +8,14 @@ package deadline
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 )
+
+// ErrPassed reports work that was killed, or never started, because its
+// deadline had passed.
+var ErrPassed = errors.New("the lease was not renewed in time")
 
 // Moving is a deadline that can be watched. It is safe for concurrent use.
 type Moving struct {
