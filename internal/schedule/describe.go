@@ -1,0 +1,173 @@
+package schedule
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+)
+
+// Describe says the schedule in plain words, such as "at 02:30 on Monday to
+// Friday". It leaves the zone out.
+func (s *Schedule) Describe() string {
+	if s.every > 0 {
+		return "every " + (time.Duration(s.every) * time.Second).String()
+	}
+	times, daily := s.describeTimes()
+	days := s.describeDays()
+	if days == "" && daily {
+		days = "every day"
+	}
+	months := ""
+	if s.months.len() < 12 {
+		months = "in " + list(s.months.values(), func(m int) string { return time.Month(m).String() })
+	}
+	return strings.Join(strings.Fields(times+" "+days+" "+months), " ")
+}
+
+// describeTimes reports in daily whether it listed times of day.
+func (c *calendar) describeTimes() (text string, daily bool) {
+	const mostListed = 6
+	if c.hours.len()*c.minutes.len()*c.seconds.len() <= mostListed && c.hours.interval(24) == 0 {
+		layout := time.TimeOnly
+		if c.seconds == 1 {
+			layout = "15:04"
+		}
+		var times []string
+		for at, ok := c.timeOfDay(0); ok; at, ok = c.timeOfDay(at + 1) {
+			times = append(times, time.Unix(int64(at), 0).UTC().Format(layout))
+		}
+		return "at " + english.WordSeries(times, "and"), true
+	}
+
+	var parts []string
+	// A unit at zero goes unsaid before "every" larger one, and "every minute"
+	// goes unsaid after "every 5 seconds".
+	repeats := false
+	for i, unit := range []struct {
+		values set
+		size   int
+	}{{c.seconds, 60}, {c.minutes, 60}, {c.hours, 24}} {
+		name, step := fields[i].name, unit.values.interval(unit.size)
+		switch {
+		case len(parts) == 0 && unit.values == 1 && (i == secondField || c.hours.interval(24) > 0):
+			continue
+		case step == 1 && repeats:
+			continue
+		case step == 1 && len(parts) > 0:
+			parts = append(parts, "of every "+name)
+		case step > 0 && len(parts) > 0:
+			parts = append(parts, fmt.Sprintf("in every %s %s", humanize.Ordinal(step), name))
+		case step == 1:
+			parts = append(parts, "every "+name)
+		case step > 0:
+			parts = append(parts, fmt.Sprintf("every %d %ss", step, name))
+		default:
+			lead := "at"
+			if len(parts) > 0 {
+				lead = "in"
+			}
+			parts = append(parts, lead, english.PluralWord(unit.values.len(), name, ""), list(unit.values.values(), strconv.Itoa))
+		}
+		repeats = step > 0
+	}
+	return strings.Join(parts, " "), false
+}
+
+// describeDays returns "" if every day matches.
+func (c *calendar) describeDays() string {
+	anyDate, anyWeekday := c.days.len() == 31, c.weekdays.len() == 7
+	switch {
+	case anyDate && anyWeekday, c.eitherDay && (anyDate || anyWeekday):
+		return ""
+	case anyDate:
+		return "on " + c.describeWeekdays()
+	case anyWeekday:
+		return "on " + c.describeDates()
+	case c.eitherDay:
+		return "on " + c.describeDates() + " and also on " + c.describeWeekdays()
+	}
+	return "on " + c.describeDates() + " if it is " + strings.ReplaceAll(c.describeWeekdays(), " and ", " or ")
+}
+
+func (c *calendar) describeDates() string {
+	dates := runs(c.days.values(), humanize.Ordinal)
+	if c.lastDay {
+		dates = append(dates, "last day")
+	}
+	if c.lastWorkday {
+		dates = append(dates, "last working day")
+	}
+	return "the " + english.WordSeries(dates, "and") + c.ofTheMonth()
+}
+
+func (c *calendar) describeWeekdays() string {
+	name := func(n int) string { return time.Weekday(n % 7).String() }
+	plain := c.weekdays
+	if plain.has(0) && !plain.has(1) {
+		plain ^= 1 | 1<<sunday // Saturday and Sunday, in that order
+	}
+	days := runs(plain.values(), name)
+	for _, n := range c.nthWeekdays.values() {
+		days = append(days, "the "+humanize.Ordinal(n/7+1)+" "+name(n))
+	}
+	for _, n := range c.lastWeekdays.values() {
+		days = append(days, "the last "+name(n))
+	}
+	if c.nthWeekdays|c.lastWeekdays != 0 {
+		return english.WordSeries(days, "and") + c.ofTheMonth()
+	}
+	return english.WordSeries(days, "and")
+}
+
+// ofTheMonth is empty when the months are about to be named.
+func (c *calendar) ofTheMonth() string {
+	if c.months.len() < 12 {
+		return ""
+	}
+	return " of the month"
+}
+
+func (s set) values() []int {
+	var values []int
+	for n := s.from(0); n < 64; n = s.from(n + 1) {
+		values = append(values, n)
+	}
+	return values
+}
+
+// interval returns n if s divides a cycle of size evenly into several parts of
+// n, starting from zero. Otherwise it returns 0.
+func (s set) interval(size int) int {
+	values := s.values()
+	step := size / len(values)
+	if len(values) == 1 || size%len(values) != 0 || slices.ContainsFunc(values, func(n int) bool { return n%step != 0 }) {
+		return 0
+	}
+	return step
+}
+
+func list(values []int, name func(int) string) string {
+	return english.WordSeries(runs(values, name), "and")
+}
+
+// runs names rising values, with three or more in a row as "first to last".
+func runs(values []int, name func(int) string) []string {
+	var names []string
+	for len(values) > 0 {
+		n := 1
+		for n < len(values) && values[n] == values[0]+n {
+			n++
+		}
+		if n < 3 {
+			names, values = append(names, name(values[0])), values[1:]
+		} else {
+			names, values = append(names, name(values[0])+" to "+name(values[n-1])), values[n:]
+		}
+	}
+	return names
+}

@@ -1,0 +1,102 @@
+// Package schedule turns a cron expression and a time zone into ticks. It is
+// pure: nothing here reads a clock.
+//
+// An expression is matched against civil time, the reading of a wall clock,
+// which is held as seconds since 1970-01-01 00:00 on that clock. The zone then
+// maps readings to instants under Debian's daylight-saving rule. A schedule
+// whose minute and hour fields both do not begin with * is fixed: what it had
+// inside a gap gives one tick at the gap's end, and in a fold only the first
+// pass counts. Any other schedule follows the wall clock.
+package schedule
+
+import (
+	"iter"
+	"math"
+	"time"
+)
+
+const (
+	minute = 60
+	hour   = 60 * minute
+	day    = 24 * hour
+
+	// horizon bounds the search for a tick. The rarest date, 29 February on
+	// a given weekday, comes back within 40 years.
+	horizon = 41 * 366 * day
+
+	never = math.MaxInt64
+)
+
+// A Schedule is a parsed expression in its zone. It never changes, so any
+// number of jobs and goroutines can share one.
+type Schedule struct {
+	calendar
+	every    int64 // seconds between ticks under @every, which has no calendar
+	fixed    bool
+	zone     *time.Location
+	warnings []string
+}
+
+// Zone returns the zone in which the schedule is read: that of its CRON_TZ=
+// prefix, or else the one given to Parse.
+func (s *Schedule) Zone() *time.Location { return s.zone }
+
+// Next returns the first tick after t, in the schedule's zone.
+func (s *Schedule) Next(t time.Time) time.Time {
+	tick := s.first(t.Unix() + 1)
+	if tick == never {
+		return time.Time{}
+	}
+	return time.Unix(tick, 0).In(s.zone)
+}
+
+// first returns the first tick at or after from, both in Unix seconds.
+func (s *Schedule) first(from int64) int64 {
+	if s.every > 0 {
+		return floor(from+s.every-1, s.every)
+	}
+	for st := range s.stretches(from, from+horizon) {
+		if civil := s.match(st.lo, st.hi); civil != never {
+			return max(civil-st.offset, st.start)
+		}
+	}
+	return never
+}
+
+// A stretch is a period in which the zone's offset holds still.
+type stretch struct {
+	start  int64 // its first instant
+	offset int64 // civil time less Unix time
+	// The civil times in [lo, hi) tick in it. For a fixed schedule lo reaches
+	// back over a gap before start, or forward over a fold after it.
+	lo, hi int64
+}
+
+// stretches divides the instants [from, to) at the zone's transitions.
+func (s *Schedule) stretches(from, to int64) iter.Seq[stretch] {
+	return func(yield func(stretch) bool) {
+		// from may lie in the second pass of a fold, and none outlasts a day.
+		at := from - day
+		shown := int64(math.MinInt64) // the clock has shown every reading below this
+		for at < to {
+			offset, end := offsetAt(s.zone, at)
+			end = min(end, to)
+			if end > from {
+				st := stretch{start: max(at, from), offset: offset, hi: end + offset}
+				st.lo = st.start + offset
+				if s.fixed && (at >= from || shown > st.lo) {
+					st.lo = shown
+				}
+				if !yield(st) {
+					return
+				}
+			}
+			at, shown = end, max(shown, end+offset)
+		}
+	}
+}
+
+// floor rounds n down to a multiple of unit, also below zero.
+func floor(n, unit int64) int64 {
+	return n - (n%unit+unit)%unit
+}

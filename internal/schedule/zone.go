@@ -1,0 +1,49 @@
+package schedule
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // a minimal container has no zone files
+)
+
+// zones holds each zone by name. Loading one reads a file, and keeps a few
+// kilobytes that every job in that zone can share.
+var zones sync.Map
+
+// LoadZone returns the zone with an IANA name, or UTC for "".
+func LoadZone(name string) (*time.Location, error) {
+	if zone, ok := zones.Load(name); ok {
+		return zone.(*time.Location), nil
+	}
+	if strings.EqualFold(name, "Local") || strings.EqualFold(name, "localtime") {
+		return nil, fmt.Errorf("time zone %q may differ between replicas: use an IANA name, such as Europe/Berlin or UTC", name)
+	}
+	loaded, err := time.LoadLocation(name)
+	if err != nil {
+		return nil, fmt.Errorf("unknown time zone %.64q: use an IANA name with its capitals, such as Europe/Berlin or UTC", name)
+	}
+	zone, _ := zones.LoadOrStore(name, loaded)
+	return zone.(*time.Location), nil
+}
+
+// offsetAt returns the zone's offset at an instant, and a later instant up to
+// which it holds.
+func offsetAt(zone *time.Location, at int64) (offset, end int64) {
+	if zone == time.UTC {
+		return 0, never
+	}
+	t := time.Unix(at, 0).In(zone)
+	_, seconds := t.Zone()
+	_, bound := t.ZoneBounds()
+	switch end = bound.Unix(); {
+	case bound.IsZero():
+		end = never
+	case end <= at:
+		// Past a zone's listed transitions, ZoneBounds ends every year after
+		// 365 days, which leaves out the last day of a leap year.
+		end = floor(at, day) + day
+	}
+	return int64(seconds), end
+}
