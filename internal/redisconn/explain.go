@@ -1,0 +1,76 @@
+package redisconn
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"strings"
+)
+
+// causes is matched by text, first match first: an error raised inside a script
+// keeps its words but loses its type.
+var causes = []struct {
+	marks []string
+	words string
+}{
+	{[]string{"WRONGPASS", "invalid password"}, "wrong password or user name for Redis"},
+	{[]string{"NOAUTH"}, "Redis or its Sentinel needs a password: set redis.password, or put it in the URL"},
+	{[]string{"without any password configured"}, "a password was given, but Redis has none"},
+	{[]string{"NOPERM", "The user executing the script", "ACL failure"}, "the Redis user lacks a right that solocron needs (see ACL in docs/redis.md)"},
+	{[]string{"OOM command"}, "Redis is out of memory: raise maxmemory or free some"},
+	{[]string{"READONLY"}, "Redis is a read-only replica: use the master's address, or Sentinel"},
+	{[]string{"LOADING"}, "Redis is still loading its data"},
+	{[]string{"MISCONF"}, "Redis refuses writes because it cannot save to its disk"},
+	{[]string{"NOREPLICAS"}, "Redis refuses writes while it has fewer replicas than min-replicas-to-write"},
+	{[]string{"MASTERDOWN"}, "Redis is a replica that has lost its master"},
+	{[]string{"CLUSTERDOWN"}, "the Redis Cluster is down"},
+	{[]string{"MOVED "}, "Redis is a cluster: start the URL with redis+cluster://"},
+	{[]string{"cluster support disabled"}, "Redis is not a cluster: remove +cluster from the URL"},
+	{[]string{"BUSY Redis", "BUSY Valkey"}, "Redis is blocked by a slow script"},
+	{[]string{"max number of clients"}, "Redis has reached maxclients"},
+	{[]string{"DENIED"}, "Redis is in protected mode: give it a password"},
+	{[]string{"DB index is out of range"}, "Redis has no database of the number in the URL"},
+	{[]string{"unreachable: redis: nil"}, "the Sentinels know no master of that master_name"},
+	{[]string{"all sentinels"}, "no Sentinel answers"},
+	{[]string{"unknown authority"}, "Redis's TLS certificate is from an unknown authority: set redis.tls.ca_file"},
+	{[]string{"x509:"}, "Redis's TLS certificate is not valid"},
+	{[]string{"tls: certificate required", "tls: bad certificate", "tls: unknown certificate", "tls: expired certificate"}, "Redis needs a TLS client certificate that it trusts: check redis.tls.cert_file and key_file"},
+	{[]string{"does not look like a TLS handshake"}, "Redis does not use TLS on that port: start the URL with redis://"},
+	{[]string{"connection refused", "actively refused"}, "Redis is not running at that address"},
+	{[]string{"no such host"}, "Redis's host name does not resolve"},
+	{[]string{"connection reset", "broken pipe"}, closed},
+}
+
+const closed = "Redis closed the connection (it stopped, or expects TLS or a client certificate)"
+
+type explained struct {
+	words string
+	err   error
+}
+
+func (e *explained) Error() string { return e.words + ": " + e.err.Error() }
+func (e *explained) Unwrap() error { return e.err }
+
+// Explain wraps an error from Redis in words that name its cause. It returns
+// nil, an error already explained and one that it does not know as they are.
+func Explain(err error) error {
+	if _, done := errors.AsType[*explained](err); err == nil || done {
+		return err
+	}
+	text := err.Error()
+	for _, cause := range causes {
+		for _, mark := range cause.marks {
+			if strings.Contains(text, mark) {
+				return &explained{cause.words, err}
+			}
+		}
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return &explained{closed, err}
+	}
+	if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() || errors.Is(err, context.DeadlineExceeded) {
+		return &explained{"Redis did not answer in time", err}
+	}
+	return err
+}

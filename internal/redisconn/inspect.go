@@ -1,0 +1,98 @@
+package redisconn
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Report is what Inspect found. Warnings is never nil, and a warning's text
+// stays the same while its cause does, so that it can be logged once.
+type Report struct {
+	Mode     string
+	Warnings []string
+}
+
+// Inspect looks for risky settings on the server that holds key. shortestTTL is
+// the shortest lock_ttl in use, or zero. The mode is set even with an error.
+func Inspect(ctx context.Context, rdb redis.UniversalClient, key string, shortestTTL time.Duration) (Report, error) {
+	r := Report{Mode: Mode(rdb), Warnings: []string{}}
+	if r.Mode == "embedded" {
+		r.Warnings = append(r.Warnings, "the embedded store serves this machine only, and forgets everything on exit")
+		return r, nil
+	}
+	if cluster, ok := rdb.(*redis.ClusterClient); ok {
+		master, err := cluster.MasterForKey(ctx, key)
+		if err != nil {
+			return r, Explain(err)
+		}
+		rdb = master
+	}
+	info := redis.NewInfoCmd(ctx, "info")
+	switch err := rdb.Process(ctx, info); {
+	case err == nil:
+		r.Warnings = append(r.Warnings, serverWarnings(info)...)
+	case redis.IsPermissionError(err), strings.Contains(err.Error(), "unknown command"):
+		r.Warnings = append(r.Warnings, "Redis forbids INFO: a failover or a restart from an old snapshot may go unnoticed, and its eviction policy cannot be checked")
+	default:
+		return r, Explain(err)
+	}
+	if r.Mode == "sentinel" && shortestTTL > 0 {
+		// Running jobs outlast an outage of 0.4 TTL.
+		if failover := failoverTime(ctx, rdb); failover > shortestTTL*2/5 {
+			r.Warnings = append(r.Warnings, fmt.Sprintf(
+				"Sentinel needs about %v to fail over, which would stop a running job whose lock_ttl is %v: lower down-after-milliseconds, or raise lock_ttl to %v",
+				failover, shortestTTL, failover*5/2))
+		}
+	}
+	return r, nil
+}
+
+func serverWarnings(info *redis.InfoCmd) (warnings []string) {
+	if policy := info.Item("Memory", "maxmemory_policy"); policy != "" && policy != "noeviction" {
+		warnings = append(warnings, "Redis's eviction policy is "+policy+", which can drop a held lock: set maxmemory-policy to noeviction")
+	}
+	used, _ := strconv.ParseFloat(info.Item("Memory", "used_memory"), 64)
+	if limit, _ := strconv.ParseFloat(info.Item("Memory", "maxmemory"), 64); limit > 0 && used > 0.9*limit {
+		warnings = append(warnings, "Redis uses over 90% of its maxmemory: no job starts once it is out of memory")
+	}
+	if info.Item("Persistence", "aof_enabled") == "0" {
+		warnings = append(warnings, "Redis has no append-only persistence: a restart loses history, and can repeat a tick if every replica restarts too; set appendonly to yes")
+	}
+	if role := info.Item("Replication", "role"); role == "slave" || role == "replica" {
+		warnings = append(warnings, "Redis is a read-only replica: use the master's address, or Sentinel")
+	}
+	version := info.Item("Server", "redis_version")
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err == nil && (major < 6 || major == 6 && minor < 2) {
+		warnings = append(warnings, "Redis "+version+" is too old: solocron needs 6.2 or later")
+	}
+	return warnings
+}
+
+// failoverTime estimates how long the Sentinels take to replace a dead master.
+// It is zero if they do not say, or if the client is not from Open.
+func failoverTime(ctx context.Context, rdb redis.UniversalClient) time.Duration {
+	const election = 2 * time.Second
+	q := &sentinelQuery{StatusCmd: redis.NewStatusCmd(ctx, "ping")}
+	if err := rdb.Process(ctx, q); err != nil || q.sentinels == nil {
+		return 0
+	}
+	for _, addr := range q.sentinels.SentinelAddrs {
+		sentinel := redis.NewSentinelClient(&redis.Options{
+			Addr: addr, Username: q.sentinels.SentinelUsername, Password: q.sentinels.SentinelPassword,
+			TLSConfig: q.sentinels.TLSConfig, Protocol: protocol, DisableIdentity: true, ContextTimeoutEnabled: true,
+			MaxRetries: -1, DialerRetries: 1, DialTimeout: time.Second, ReadTimeout: time.Second,
+		})
+		master := sentinel.Master(ctx, q.sentinels.MasterName).Val()
+		_ = sentinel.Close()
+		if downAfter, err := time.ParseDuration(master["down-after-milliseconds"] + "ms"); err == nil {
+			return downAfter + election
+		}
+	}
+	return 0
+}

@@ -1,0 +1,174 @@
+// Package redisconn opens Redis clients that suit a lease: they honour context
+// deadlines, fail fast, and work again the moment Redis is back. It also puts
+// Redis's errors and risky settings into words.
+//
+// A client sends a command at most twice, so a lost reply can mean that it ran
+// twice. Any further retry is the caller's.
+package redisconn
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/maintnotifications"
+)
+
+// Options says where Redis is and how to log in. Username and Password each
+// override the URL's.
+type Options struct {
+	URL, Username, Password string
+	TLS                     struct{ CAFile, CertFile, KeyFile string }
+}
+
+const (
+	// RESP3 would cost a check for push messages around every command.
+	protocol = 2
+	// One resend covers a pooled connection that died while it was idle.
+	resends = 1
+	// For go-redis, zero is the default backoff and -1 is none.
+	noBackoff = -1
+)
+
+// Open returns a client without talking to Redis: a *redis.ClusterClient for a
+// cluster, and otherwise a *redis.Client.
+func Open(o Options) (redis.UniversalClient, error) {
+	t, err := parse(o.URL)
+	switch {
+	case err != nil && CheckURL(o.URL) == nil:
+		return nil, errors.New("the embedded store exists only inside its own process: give the URL of a Redis server")
+	case err != nil:
+		return nil, err
+	case t.sentinel != nil:
+		return o.openSentinel(t.sentinel)
+	case t.cluster != nil:
+		return o.openCluster(t.cluster)
+	}
+	if err := o.apply(&t.single.Username, &t.single.Password, t.single.TLSConfig); err != nil {
+		return nil, err
+	}
+	t.single.MaxRetries = cmp.Or(t.single.MaxRetries, resends)
+	return newClient(t.single), nil
+}
+
+func newClient(c *redis.Options) *redis.Client {
+	c.Protocol = cmp.Or(c.Protocol, protocol)
+	c.MinRetryBackoff = cmp.Or(c.MinRetryBackoff, noBackoff)
+	c.ContextTimeoutEnabled, c.DisableIdentity = true, true
+	c.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	rdb := redis.NewClient(c)
+	rdb.AddHook(hook{})
+	return rdb
+}
+
+func (o Options) openSentinel(c *redis.FailoverOptions) (redis.UniversalClient, error) {
+	if err := o.apply(&c.Username, &c.Password, c.TLSConfig); err != nil {
+		return nil, err
+	}
+	// The URL's user info is the Sentinels' login. Who gives no other means it for Redis too.
+	if c.Username == "" && c.Password == "" {
+		c.Username, c.Password = c.SentinelUsername, c.SentinelPassword
+	}
+	c.Protocol = cmp.Or(c.Protocol, protocol)
+	c.MaxRetries = cmp.Or(c.MaxRetries, resends)
+	c.MinRetryBackoff = cmp.Or(c.MinRetryBackoff, noBackoff)
+	c.DialerRetries = cmp.Or(c.DialerRetries, 1)
+	// go-redis gives up on a silent Sentinel only if both tries time out within
+	// one dial's 5 s. Otherwise it asks the same one for ever.
+	c.ReadTimeout = cmp.Or(c.ReadTimeout, 2*time.Second)
+	c.ContextTimeoutEnabled, c.DisableIdentity = true, true
+	rdb := redis.NewFailoverClient(c)
+	rdb.AddHook(hook{sentinels: c})
+	return rdb, nil
+}
+
+func (o Options) openCluster(c *redis.ClusterOptions) (redis.UniversalClient, error) {
+	if err := o.apply(&c.Username, &c.Password, c.TLSConfig); err != nil {
+		return nil, err
+	}
+	c.NewClient = newClient
+	c.Protocol = cmp.Or(c.Protocol, protocol)
+	c.MinRetryBackoff = cmp.Or(c.MinRetryBackoff, noBackoff)
+	// A dead master sends no redirection, so only a reload finds its successor.
+	c.ClusterStateReloadInterval = time.Second
+	c.ContextTimeoutEnabled, c.DisableIdentity = true, true
+	return redis.NewClusterClient(c), nil
+}
+
+// apply lays the options over what the URL gave. config is nil without TLS.
+func (o Options) apply(username, password *string, config *tls.Config) error {
+	*username, *password = cmp.Or(o.Username, *username), cmp.Or(o.Password, *password)
+	files := o.TLS
+	if config == nil && files.CAFile+files.CertFile+files.KeyFile != "" {
+		return errors.New("redis.tls is set, but the URL does not use TLS: start it with rediss")
+	}
+	if files.CAFile != "" {
+		pem, err := os.ReadFile(files.CAFile)
+		if err != nil {
+			return fmt.Errorf("redis.tls.ca_file: %w", err)
+		}
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
+			return fmt.Errorf("redis.tls.ca_file: %s holds no PEM certificate", files.CAFile)
+		}
+	}
+	if (files.CertFile == "") != (files.KeyFile == "") {
+		return errors.New("redis.tls needs both cert_file and key_file, or neither")
+	}
+	if files.CertFile == "" {
+		return nil
+	}
+	// Read for each connection, so that a renewed certificate needs no restart.
+	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		cert, err := tls.LoadX509KeyPair(files.CertFile, files.KeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("redis.tls.cert_file and key_file: %w", err)
+		}
+		return &cert, nil
+	}
+	_, err := config.GetClientCertificate(nil)
+	return err
+}
+
+// EmbeddedSocket is the file name by which a client knows that a socket leads
+// to another process's embedded store.
+const EmbeddedSocket = "solocron-embedded.sock"
+
+// OpenPrivate returns a client of the embedded store that dial connects to.
+func OpenPrivate(dial func() (net.Conn, error)) *redis.Client {
+	return newClient(&redis.Options{
+		Network: EmbeddedURL, Addr: EmbeddedURL, MaxRetries: resends,
+		Dialer: func(context.Context, string, string) (net.Conn, error) { return dial() },
+	})
+}
+
+// Private reports whether rdb is the embedded store, used by this process alone.
+func Private(rdb redis.UniversalClient) bool {
+	c, ok := rdb.(*redis.Client)
+	return ok && c.Options().Network == EmbeddedURL
+}
+
+// Mode is "standalone", "sentinel", "cluster" or "embedded". It works on any
+// go-redis client and does no I/O.
+func Mode(rdb redis.UniversalClient) string {
+	switch c := rdb.(type) {
+	case *redis.ClusterClient:
+		return "cluster"
+	case *redis.Client:
+		switch addr := c.Options().Addr; {
+		case addr == "FailoverClient":
+			return "sentinel"
+		case Private(c), filepath.Base(addr) == EmbeddedSocket:
+			return "embedded"
+		}
+	}
+	return "standalone"
+}
