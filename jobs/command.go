@@ -5,24 +5,37 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
+
+	"github.com/solocron/solocron/internal/guardian"
 )
 
-// Command is a task that runs a program.
+// Command is a task that runs a program, in a process group and away from any
+// terminal. When the program exits, whatever it left running is killed.
+//
+// Its environment is made of these, the later overriding the earlier:
+//   - the replica's, less Withhold and every SOLOCRON_ variable; or, if User is
+//     set, only HOME, LOGNAME, USER, SHELL and PATH=/usr/bin:/bin, as under cron;
+//   - EnvFile, then Env;
+//   - SOLOCRON_JOB, SOLOCRON_RUN_ID, SOLOCRON_SCHEDULED (RFC 3339, UTC),
+//     SOLOCRON_DATE (the tick's day in the job's zone), SOLOCRON_ATTEMPT,
+//     SOLOCRON_FENCE and SOLOCRON_REPLICA.
 type Command struct {
 	Script string   // run by Shell
-	Args   []string // or a program and its arguments, run as they are
+	Args   []string // or a program, found in the command's own PATH, and its arguments
 	Shell  []string // /bin/sh -c; a shell given alone gets -c
 
-	Dir      string            // the replica's
-	Env      map[string]string // over EnvFile
-	EnvFile  string            // NAME=value lines, read at each run
-	User     string            // a name or a number; the replica's
-	Stdin    string
-	Withhold []string // names of the replica's variables that are not passed on
+	Dir   string // the replica's
+	User  string // a name or a number; the replica's. Another needs root
+	Stdin string
+
+	Env map[string]string
+	// EnvFile is a dotenv file of up to 1 MiB, which the replica reads at each
+	// run. A "$" in it is just a character.
+	EnvFile string
+	// Withhold names variables of the replica's that are not passed on.
+	Withhold []string
 }
 
 // Validate reports the first setting that could never work. It looks at no
@@ -67,26 +80,54 @@ func (c Command) argv() []string {
 	return append(slices.Clip(c.Shell), c.Script)
 }
 
-// Run runs the command.
+// Run runs the command, and returns once it and all its descendants are dead.
+// A status other than 0 is an [*ExitError]. A command that had to be stopped
+// fails with the context's cause as well, even if it then exited with 0.
 func (c Command) Run(ctx context.Context, run Run) error {
 	if err := c.Validate(); err != nil {
 		return err
 	}
-	if c.User != "" || c.EnvFile != "" {
-		return errors.ErrUnsupported
+	who, err := lookupAccount(c.User)
+	if err != nil {
+		return fmt.Errorf("user %s: %w", c.User, err)
 	}
-	argv := c.argv()
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = c.Dir, os.Environ()
-	for _, env := range []map[string]string{c.Env, run.facts()} {
-		for name, value := range env {
-			cmd.Env = append(cmd.Env, name+"="+value)
-		}
+	env, err := c.environ(who, run)
+	if err != nil {
+		return err
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Stdin), run.Output, run.ErrOutput
-	err := cmd.Run()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return &ExitError{Code: exit.ExitCode()}
+	cmd := guardian.Command{
+		Args:      c.argv(),
+		Env:       env,
+		Dir:       c.Dir,
+		Stdout:    run.Output,
+		Stderr:    run.ErrOutput,
+		StopGrace: run.StopGrace,
 	}
-	return err
+	if who != nil {
+		cmd.User = who.ids
+	}
+	if c.Stdin != "" {
+		cmd.Stdin = strings.NewReader(c.Stdin)
+	}
+	return publicError(guardian.Run(ctx, cmd))
 }
+
+// publicError makes the guardian's exit status one that callers can name.
+func publicError(err error) error {
+	exit, ok := errors.AsType[*guardian.ExitError](err)
+	switch {
+	case !ok:
+		return err
+	case errors.Is(exit, err): // there is nothing else to it
+		return (*ExitError)(exit)
+	}
+	return &stoppedError{err, (*ExitError)(exit)}
+}
+
+// A stoppedError is why a command was stopped, and how it then ended.
+type stoppedError struct {
+	error
+	exit *ExitError
+}
+
+func (e *stoppedError) Unwrap() []error { return []error{e.error, e.exit} }

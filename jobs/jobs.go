@@ -1,12 +1,12 @@
-// Package jobs is what a run does: a command, an HTTP request or a Go function.
 package jobs
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"strconv"
 	"time"
+
+	"github.com/solocron/solocron/internal/guardian"
 )
 
 // A Task is the work of a job.
@@ -55,12 +55,7 @@ type ExitError struct {
 	Signal string // such as "SIGKILL"; empty if the command exited by itself
 }
 
-func (e *ExitError) Error() string {
-	if e.Signal != "" {
-		return "killed by " + e.Signal
-	}
-	return fmt.Sprintf("exit status %d", e.Code)
-}
+func (e *ExitError) Error() string { return (*guardian.ExitError)(e).Error() }
 
 // Func is a task written in Go.
 type Func func(ctx context.Context, run Run) error

@@ -1,0 +1,76 @@
+// Package guardian runs a command so that its whole process tree is dead by a
+// deadline, even if the caller is by then dead or frozen.
+//
+// # Limits
+//
+//   - Work that the command hands to a daemon, such as docker or sshd, is not in
+//     its tree.
+//   - If caller and guardian are both killed or both frozen, the command lives on.
+//     If the guardian alone is killed, the caller kills what it can still trace,
+//     which leaves out a process that has left both its session and its parent.
+//   - A process that the caller may not signal, such as one under sudo, cannot be
+//     killed. Run waits for it.
+//   - Only Linux can follow a process that leaves its group. Other Unix systems
+//     kill the process group, and on a terminal just the command. Windows runs
+//     nothing.
+//
+// # Design
+//
+// The guardian is this binary, executed again and caught by package reexec long
+// before main. It has a name and a session of its own, so that a kill aimed at the
+// caller's name or group misses it, and it is a subreaper, so that every orphan of
+// the command becomes its child. The command, with its environment, reaches it
+// over a pipe, as does each move of the deadline. It kills the tree when the
+// deadline passes, when that pipe closes, and when the command exits; it reports
+// back only once it has no children left.
+package guardian
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+)
+
+// A Command is a program for Run.
+type Command struct {
+	Args []string // Args[0] is looked up in the PATH of Env
+	Env  []string // all of it: nil is none. Of two values for a name, the last counts
+	Dir  string
+	User *User // the caller's
+
+	// A nil stream is the null device, and a file is handed over as it is. Any
+	// other is copied through a pipe, and holds up Run if it blocks.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	// StopGrace is the time from SIGTERM to SIGKILL.
+	StopGrace time.Duration
+
+	// Signals are passed on to the command.
+	Signals <-chan os.Signal
+
+	// Interactive lets the command share the caller's terminal, if there is one,
+	// by joining the caller's process group. The keyboard then signals both, so
+	// SIGINT and SIGQUIT are not passed on while that group is in the foreground.
+	Interactive bool
+}
+
+// A User is the identity that a command takes on.
+type User struct {
+	UID, GID uint32
+	Groups   []uint32
+}
+
+// ExitError reports a command that ended with a status other than 0.
+type ExitError struct {
+	Code   int    // 128 plus the signal's number, if one ended it
+	Signal string // such as "SIGKILL"; empty if the command exited by itself
+}
+
+func (e *ExitError) Error() string {
+	if e.Signal != "" {
+		return "killed by " + e.Signal
+	}
+	return fmt.Sprintf("exit status %d", e.Code)
+}

@@ -1,0 +1,49 @@
+//go:build unix && !linux
+
+package reexec
+
+import (
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Now reads CLOCK_MONOTONIC, which on macOS runs on during sleep.
+func Now() Instant {
+	var ts unix.Timespec
+	if err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &ts); err != nil {
+		return Never // with no clock, every deadline has passed
+	}
+	return Instant(ts.Nano())
+}
+
+// Self returns the path of this binary.
+func Self() (string, error) { return os.Executable() }
+
+func setName(string) {}
+
+// adoptOrphans has nothing to work with here, so the tree is its process group.
+func adoptOrphans() error { return nil }
+
+// hasStrays reports whether the group has members that are not our children.
+func (t *tree) hasStrays() bool { return syscall.Kill(-t.leader, 0) == nil }
+
+func (t *tree) signalAll(sig syscall.Signal) {
+	if err := syscall.Kill(-t.leader, sig); err != nil && !t.exited {
+		_ = syscall.Kill(t.leader, sig) // it is in the caller's group
+	}
+}
+
+// KillOrphans kills the process group of a command whose guardian has died, and
+// returns when it is empty. The leader is 0 if it is not known.
+func KillOrphans(_, leader int) {
+	if leader == 0 {
+		return
+	}
+	_ = syscall.Kill(leader, syscall.SIGKILL)
+	for syscall.Kill(-leader, syscall.SIGKILL) == nil {
+		time.Sleep(time.Millisecond)
+	}
+}
