@@ -1,0 +1,183 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/solocron/solocron/scheduler"
+)
+
+// pageSize is the most that a replica lists at once.
+const pageSize = 1000
+
+func jobPath(job string) string { return "/api/v1/jobs/" + url.PathEscape(job) }
+func runPath(id string) string  { return "/api/v1/runs/" + url.PathEscape(id) }
+
+// Status returns the cluster's status. That of a replica that cannot reach
+// Redis is no error: it has Redis.OK false.
+func (c *Client) Status(ctx context.Context) (scheduler.Status, error) {
+	status, err := get[scheduler.Status](ctx, c, "/status")
+	if status.Replica != "" && !status.Redis.OK {
+		return status, nil
+	}
+	if err == nil && status.Replica == "" {
+		err = fmt.Errorf("%s does not answer as a solocron replica does", c.base.Redacted())
+	}
+	return status, err
+}
+
+// Job returns the status of one job.
+func (c *Client) Job(ctx context.Context, name string) (scheduler.JobStatus, error) {
+	return get[scheduler.JobStatus](ctx, c, jobPath(name))
+}
+
+// Jobs returns every job whose name contains match and, unless state is empty, that is in that state.
+func (c *Client) Jobs(ctx context.Context, match string, state scheduler.State) ([]scheduler.JobStatus, error) {
+	jobs := []scheduler.JobStatus{}
+	for cursor := ""; ; {
+		page, err := get[struct {
+			Jobs []scheduler.JobStatus `json:"jobs"`
+			Next string                `json:"next_cursor"`
+		}](ctx, c, "/api/v1/jobs?"+query(pageSize, map[string]string{"q": match, "state": string(state), "cursor": cursor}))
+		if err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, page.Jobs...)
+		if cursor = page.Next; cursor == "" {
+			return jobs, nil
+		}
+	}
+}
+
+// History is a job's records, newest first.
+type History struct {
+	Runs []scheduler.Run `json:"runs"`
+	Next string          `json:"next_cursor"` // empty if there are no more
+}
+
+// Filter picks records from a history. The zero value picks all.
+type Filter struct {
+	Limit  int
+	Since  time.Time
+	Status scheduler.RunStatus
+}
+
+// History returns the newest of a job's records that pass the filter.
+func (c *Client) History(ctx context.Context, job string, f Filter) (History, error) {
+	all := History{Runs: []scheduler.Run{}}
+	for {
+		limit := pageSize
+		if f.Limit > 0 {
+			limit = min(limit, f.Limit-len(all.Runs))
+		}
+		page, err := get[History](ctx, c, jobPath(job)+"/runs?"+
+			query(limit, map[string]string{"since": timestamp(f.Since), "status": string(f.Status), "cursor": all.Next}))
+		if err != nil {
+			return History{}, err
+		}
+		all = History{append(all.Runs, page.Runs...), page.Next}
+		if all.Next == "" || (f.Limit > 0 && len(all.Runs) >= f.Limit) {
+			return all, nil
+		}
+	}
+}
+
+// Record returns one run, also a queued one.
+func (c *Client) Record(ctx context.Context, id string) (scheduler.Run, error) {
+	return get[scheduler.Run](ctx, c, runPath(id))
+}
+
+// Output copies a run's output to w: what there is, or with follow all that comes until the run ends.
+func (c *Client) Output(ctx context.Context, id string, follow bool, w io.Writer) error {
+	resp, err := c.send(ctx, http.MethodGet, runPath(id)+"/output?follow="+strconv.FormatBool(follow), nil)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		answer, _ := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+		return c.refusal(resp, answer)
+	}
+	if _, err := io.Copy(w, resp.Body); err != nil {
+		return fmt.Errorf("the output from %s broke off: %w", c.base.Redacted(), err)
+	}
+	return nil
+}
+
+// Triggered is the answer to a trigger.
+type Triggered struct {
+	RunID string `json:"run_id"`
+}
+
+// Trigger queues a run of the job for the tick at, or for now if that is zero.
+func (c *Client) Trigger(ctx context.Context, job string, at time.Time) (Triggered, error) {
+	return post[Triggered](ctx, c, jobPath(job)+"/trigger", map[string]string{"at": timestamp(at)})
+}
+
+// Backfilled is the answer to a backfill.
+type Backfilled struct {
+	Ticks int `json:"ticks"`
+}
+
+// Backfill queues a run for each of the job's ticks in a span of time.
+func (c *Client) Backfill(ctx context.Context, job string, from, to time.Time) (Backfilled, error) {
+	return post[Backfilled](ctx, c, jobPath(job)+"/backfill", map[string]string{"from": timestamp(from), "to": timestamp(to)})
+}
+
+// Pause pauses a job for d, or until it is resumed if d is zero.
+func (c *Client) Pause(ctx context.Context, job string, d time.Duration, reason string) error {
+	return c.order(ctx, jobPath(job)+"/pause", pause(d, reason))
+}
+
+// PauseAll is Pause for the whole cluster.
+func (c *Client) PauseAll(ctx context.Context, d time.Duration, reason string) error {
+	return c.order(ctx, "/api/v1/pause", pause(d, reason))
+}
+
+// Resume ends a job's own pause.
+func (c *Client) Resume(ctx context.Context, job string) error {
+	return c.order(ctx, jobPath(job)+"/resume", nil)
+}
+
+// ResumeAll ends the pause of the whole cluster.
+func (c *Client) ResumeAll(ctx context.Context) error { return c.order(ctx, "/api/v1/resume", nil) }
+
+// Cancel stops a job's run and drops what it has queued.
+func (c *Client) Cancel(ctx context.Context, job string) error {
+	return c.order(ctx, jobPath(job)+"/cancel", nil)
+}
+
+func (c *Client) order(ctx context.Context, path string, fields map[string]string) error {
+	_, err := post[struct{}](ctx, c, path, fields)
+	return err
+}
+
+func pause(d time.Duration, reason string) map[string]string {
+	fields := map[string]string{"reason": reason}
+	if d != 0 {
+		fields["for"] = d.String()
+	}
+	return fields
+}
+
+func query(limit int, fields map[string]string) string {
+	values := url.Values{"limit": {strconv.Itoa(limit)}}
+	for name, value := range fields {
+		if value != "" {
+			values.Set(name, value)
+		}
+	}
+	return values.Encode()
+}
+
+func timestamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339Nano)
+}

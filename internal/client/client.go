@@ -1,0 +1,145 @@
+// Package client calls a replica's HTTP API.
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/solocron/solocron/scheduler"
+)
+
+const (
+	// timeout bounds every call but for the reading of a run's output.
+	timeout = 15 * time.Second
+	// maxAnswer is far more than the longest page of the API.
+	maxAnswer = 64 << 20
+)
+
+// A Client talks to one replica, which answers for its whole cluster.
+type Client struct {
+	base  *url.URL
+	token string
+	http  http.Client
+}
+
+// New returns a client of the replica at rawURL, which may have a path prefix.
+// A bare host:port stands for http://host:port.
+func New(rawURL, token string) (*Client, error) {
+	if !strings.Contains(rawURL, "://") {
+		rawURL = "http://" + rawURL
+	}
+	base, err := url.Parse(strings.TrimRight(rawURL, "/"))
+	if err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") {
+		return nil, errors.New("a replica's URL must look like http://host:7676")
+	}
+	// An address copied from the dashboard has these.
+	base.RawQuery, base.Fragment = "", ""
+	base.Path, base.RawPath = strings.TrimRight(base.Path, "/"), ""
+	return &Client{base: base, token: strings.TrimSpace(token), http: http.Client{
+		// Most redirects would turn an order into a GET, which does nothing.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}, nil
+}
+
+// Error is a replica's refusal.
+type Error struct {
+	Code    int    `json:"-"` // the HTTP status
+	Message string `json:"error"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Is makes a refusal match the scheduler's error that caused it.
+func (e *Error) Is(target error) bool {
+	return target == map[int]error{
+		http.StatusNotFound:   scheduler.ErrNotFound,
+		http.StatusConflict:   scheduler.ErrConflict,
+		http.StatusBadRequest: scheduler.ErrInvalid,
+	}[e.Code]
+}
+
+// send returns the replica's answer, whatever its status.
+func (c *Client) send(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, c.base.String()+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, c.unreachable(err)
+	}
+	if body != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	if c.token != "" {
+		req.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, c.unreachable(err)
+	}
+	return resp, nil
+}
+
+// ErrUnreachable is a call that got no answer. An order may still have taken effect.
+var ErrUnreachable = errors.New("no answer")
+
+func (c *Client) unreachable(err error) error {
+	if u, ok := errors.AsType[*url.Error](err); ok {
+		err = u.Err
+	}
+	return fmt.Errorf("%w from %s: %w", ErrUnreachable, c.base.Redacted(), err)
+}
+
+// call decodes the answer, also that of a refusal, which may say more than its error.
+func call[T any](ctx context.Context, c *Client, method, path string, body []byte) (result T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	resp, err := c.send(ctx, method, path, body)
+	if err != nil {
+		return result, err
+	}
+	defer resp.Body.Close()
+	answer, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+	if err != nil {
+		return result, c.unreachable(err)
+	}
+	err = json.Unmarshal(answer, &result)
+	if resp.StatusCode/100 != 2 || err != nil {
+		return result, c.refusal(resp, answer)
+	}
+	return result, nil
+}
+
+func (c *Client) refusal(resp *http.Response, answer []byte) error {
+	refusal := &Error{Code: resp.StatusCode}
+	if json.Unmarshal(answer, refusal) == nil && refusal.Message != "" {
+		return refusal
+	}
+	if target, err := resp.Location(); err == nil {
+		return fmt.Errorf("%s redirects to %s", c.base.Redacted(), target.Redacted())
+	}
+	return fmt.Errorf("%s does not answer as a solocron replica does (%s, %s)",
+		c.base.Redacted(), resp.Status, cmp.Or(resp.Header.Get("Content-Type"), "no content"))
+}
+
+func get[T any](ctx context.Context, c *Client, path string) (T, error) {
+	return call[T](ctx, c, http.MethodGet, path, nil)
+}
+
+// post sends the fields that are not empty.
+func post[T any](ctx context.Context, c *Client, path string, fields map[string]string) (T, error) {
+	given := map[string]string{}
+	for name, value := range fields {
+		if value != "" {
+			given[name] = value
+		}
+	}
+	body, _ := json.Marshal(given) // strings always encode
+	return call[T](ctx, c, http.MethodPost, path, body)
+}
