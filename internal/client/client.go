@@ -121,7 +121,7 @@ func (c *Client) refusal(resp *http.Response, answer []byte) error {
 	if json.Unmarshal(answer, refusal) == nil && refusal.Message != "" {
 		return refusal
 	}
-	if target, err := resp.Location(); err == nil {
+	if target, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
 		return fmt.Errorf("%s redirects to %s", c.base.Redacted(), target.Redacted())
 	}
 	return fmt.Errorf("%s does not answer as a solocron replica does (%s, %s)",
