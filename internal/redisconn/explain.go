@@ -35,7 +35,7 @@ var causes = []struct {
 	{[]string{"all sentinels"}, "no Sentinel answers"},
 	{[]string{"unknown authority"}, "Redis's TLS certificate is from an unknown authority: set redis.tls.ca_file"},
 	{[]string{"x509:"}, "Redis's TLS certificate is not valid"},
-	{[]string{"tls: certificate required", "tls: bad certificate", "tls: unknown certificate", "tls: expired certificate"}, "Redis needs a TLS client certificate that it trusts: check redis.tls.cert_file and key_file"},
+	{[]string{"tls: certificate required", "tls: bad certificate", "tls: unknown certificate", "tls: expired certificate", "remote error: tls: error decrypting"}, "Redis needs a TLS client certificate that it trusts: check redis.tls.cert_file and key_file"},
 	{[]string{"does not look like a TLS handshake"}, "Redis does not use TLS on that port: start the URL with redis://"},
 	{[]string{"connection refused", "actively refused"}, "Redis is not running at that address"},
 	{[]string{"no such host"}, "Redis's host name does not resolve"},

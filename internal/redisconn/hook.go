@@ -2,6 +2,7 @@ package redisconn
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"syscall"
 	"time"
@@ -22,7 +23,8 @@ func (hook) DialHook(next redis.DialHook) redis.DialHook {
 	return func(ctx context.Context, network, addr string) (net.Conn, error) {
 		conn, err := next(ctx, network, addr)
 		if err != nil {
-			return failedConn{err}, nil
+			// go-redis strips one layer from a handshake's error, here the address.
+			return failedConn{fmt.Errorf("%w", err)}, nil
 		}
 		return conn, nil
 	}

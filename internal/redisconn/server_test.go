@@ -54,7 +54,7 @@ func TestFirstCommandAfterAnOutageWorks(t *testing.T) {
 	rdb := redistest.Open(t, s.URL()+"?pool_size=2")
 	s.Kill()
 	for range 10 { // past the count at which go-redis's pool would stop dialing
-		wantCause(t, write(t.Context(), rdb), "not running")
+		wantCause(t, write(t.Context(), rdb), "not running at that address: dial tcp "+s.Addr)
 	}
 	s.Restart()
 	if err := write(t.Context(), rdb); err != nil {
@@ -153,7 +153,7 @@ func TestSentinel(t *testing.T) {
 	redistest.Eventually(t, "the client follows the failover", func() bool { return write(t.Context(), rdb) == nil })
 	s.Replica.Kill()
 	s.Sentinels[0].Kill()
-	wantCause(t, write(t.Context(), rdb), "no Sentinel answers")
+	wantCause(t, write(t.Context(), redistest.Open(t, s.URL())), "no Sentinel answers")
 }
 
 func TestCluster(t *testing.T) {
