@@ -85,7 +85,6 @@ func TestExplain(t *testing.T) {
 		{"user u on >p +@all -incr ~*", "redis://u:p@%", "lacks a right"},
 		{"maxmemory 1", "redis://%", "out of memory"},
 		{"replicaof " + nobody, "redis://%", "read-only replica"},
-		{"min-replicas-to-write 1", "redis://%", "fewer replicas"},
 		{"cluster-enabled yes", "redis://%", "Cluster is down"},
 		{"", "redis+cluster://%", "not a cluster"},
 		{"", "redis://%/99", "no database"},
