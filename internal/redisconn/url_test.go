@@ -42,7 +42,7 @@ func TestGoodURLs(t *testing.T) {
 func TestBadURLsNameTheCauseAndKeepTheSecret(t *testing.T) {
 	for url, want := range map[string]string{
 		"":                                 "must be embedded, host:port",
-		"embeded":                          "must be embedded, host:port",
+		"embed":                            "must be embedded, host:port",
 		"u:s3cret@h:1":                     "must be embedded, host:port",
 		"h:1,password=s3cret":              "must be embedded, host:port",
 		"http://:s3cret@h":                 "must be embedded, host:port",
