@@ -46,6 +46,10 @@ func (c *Capture) Stderr() io.Writer { return &c.stderr }
 // Close reports each stream's unfinished line, and drops all later writes.
 func (c *Capture) Close() {
 	c.mu.Lock()
+	if !c.closed {
+		c.rescue(&c.stdout)
+		c.rescue(&c.stderr)
+	}
 	c.closed = true
 	c.mu.Unlock()
 	c.stdout.flush()
@@ -67,12 +71,32 @@ func (c *Capture) Snapshot() Snapshot {
 }
 
 // keep records p, and reports whether the capture was still open.
-func (c *Capture) keep(p []byte) bool {
+func (c *Capture) keep(from *stream, p []byte) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
 		return false
 	}
+	c.add(p)
+	if len(p) > 0 {
+		from.lastWords, from.endedAt = append(from.lastWords[:0], last(p, maxLastWords)...), c.total
+	}
+	return true
+}
+
+// rescue repeats the end of s if the other stream's backlog pushed it out. A
+// command's streams come through two pipes, so what it wrote last can arrive up
+// to a pipeful before what it wrote earlier.
+func (c *Capture) rescue(s *stream) {
+	const pipeful = 128 << 10 // with the copy that is under way
+	behind := c.total - s.endedAt
+	pushedOut := s.endedAt > int64(c.startMax) && behind > int64(c.endMax-len(s.lastWords))
+	if pushedOut && behind <= pipeful && c.endMax >= 4*maxLastWords {
+		c.add(append([]byte("\n[... "+s.name+" ended with ...]\n"), s.lastWords...))
+	}
+}
+
+func (c *Capture) add(p []byte) {
 	c.total += int64(len(p))
 	n := min(len(p), c.startMax-len(c.start))
 	c.start = append(c.start, p[:n]...)
@@ -81,7 +105,6 @@ func (c *Capture) keep(p []byte) bool {
 		c.end = append(c.end[:0], last(c.end, c.endMax-len(p))...)
 	}
 	c.end = append(c.end, p...)
-	return true
 }
 
 // last returns the final n bytes of p, or all of it.

@@ -10,10 +10,16 @@ import (
 // which container runtimes split a line.
 const maxLine = 8 << 10
 
+const maxLastWords = 256
+
 // A stream feeds a Capture, and reassembles its own lines.
 type stream struct {
 	capture *Capture
 	name    string
+
+	// Guarded by the capture's mutex.
+	lastWords []byte // the end of the latest write
+	endedAt   int64  // the capture's size after it
 
 	mu      sync.Mutex
 	pending []byte // the line so far, up to maxLine
@@ -23,7 +29,7 @@ type stream struct {
 func (s *stream) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.capture.keep(p) || s.capture.line == nil {
+	if !s.capture.keep(s, p) || s.capture.line == nil {
 		return len(p), nil
 	}
 	for piece := range bytes.Lines(p) {
