@@ -32,9 +32,17 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.AddCommand(
-	// Running jobs.
+		// Running jobs.
 
-	// Looking at a cluster, and acting on it.
+		// Looking at a cluster, and acting on it.
+		a.statusCommand(),
+		a.historyCommand(),
+		a.logsCommand(),
+		a.triggerCommand(),
+		a.backfillCommand(),
+		a.pauseCommand(),
+		a.resumeCommand(),
+		a.cancelCommand(),
 
 	// Schedules and crontabs.
 

@@ -1,0 +1,25 @@
+package cmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/solocron/solocron/internal/client"
+)
+
+func (a *app) cancelCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "cancel JOB",
+		Short: "Stop a job's run, and drop what it has queued",
+		Long: `Stop a job's run, on whichever replica it is, and drop its queued runs and retries.
+The run has its stop_grace to end. Later ticks run as usual; "solocron pause" stops those.`,
+		Example: `  solocron cancel backup`,
+		Args:    oneJob,
+	}
+	asJSON := jsonFlag(c)
+	return remote(c, func(api *client.Client, args []string) error {
+		if err := api.Cancel(c.Context(), args[0]); err != nil {
+			return err
+		}
+		return reportJob(c, api, *asJSON, args[0], "canceled "+args[0])
+	})
+}

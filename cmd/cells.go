@@ -1,0 +1,69 @@
+package cmd
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/solocron/solocron/internal/duration"
+	"github.com/solocron/solocron/internal/table"
+	"github.com/solocron/solocron/scheduler"
+)
+
+// nothing fills a cell that has no value, so that each row has the same fields.
+var nothing = table.Cell{Text: "-", Style: table.Faint}
+
+// roughly writes d in at most two units.
+func roughly(d time.Duration) string {
+	switch {
+	case d >= 24*time.Hour:
+		d = d.Truncate(time.Hour)
+	case d >= time.Hour:
+		d = d.Truncate(time.Minute)
+	case d >= 10*time.Second:
+		d = d.Truncate(time.Second)
+	case d >= time.Second:
+		d = d.Truncate(100 * time.Millisecond)
+	default:
+		d = d.Round(time.Millisecond)
+	}
+	return duration.Format(d)
+}
+
+// relative writes t as "in 5m" or "3s ago".
+func relative(t, now time.Time) string {
+	switch d := t.Sub(now).Round(time.Second); {
+	case d > 0:
+		return "in " + roughly(d)
+	case d < 0:
+		return roughly(-d) + " ago"
+	}
+	return "now"
+}
+
+func timeCell(t *time.Time, now time.Time) table.Cell {
+	if t == nil {
+		return nothing
+	}
+	return table.Plain(relative(*t, now))
+}
+
+func statusCell(status scheduler.RunStatus) table.Cell {
+	style := table.Yellow
+	switch status {
+	case scheduler.RunSucceeded:
+		style = table.Green
+	case scheduler.RunRunning:
+		style = table.Cyan
+	case scheduler.RunFailed, scheduler.RunTimedOut, scheduler.RunLost, scheduler.RunMissed:
+		style = table.Red
+	}
+	return table.Cell{Text: string(status), Style: style}
+}
+
+// counted writes "1 tick" or "3 ticks".
+func counted[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

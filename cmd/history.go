@@ -1,0 +1,89 @@
+package cmd
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solocron/solocron/internal/client"
+	"github.com/solocron/solocron/internal/duration"
+	"github.com/solocron/solocron/internal/table"
+	"github.com/solocron/solocron/scheduler"
+)
+
+// screenful is how many records a table shows unless it is asked for more.
+const screenful = 20
+
+func (a *app) historyCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "history JOB",
+		Short: "List a job's runs, and its ticks that did not run",
+		Long:  "List a job's runs, newest first, and its ticks that did not run, with the reason.\nTicks are shown in the job's time zone.",
+		Example: `  solocron history backup
+  solocron history backup --since 7d --status failed`,
+		Args: oneJob,
+	}
+	var filter client.Filter
+	asJSON := jsonFlag(c)
+	limit := c.Flags().UintP("limit", "n", 0, fmt.Sprintf("at most `N` records, or all with 0 (default %d; all with --since or --json)", screenful))
+	c.Flags().Func("since", "only records of the last `duration`, such as 12h or 7d, or since an RFC 3339 time", func(text string) (err error) {
+		if filter.Since, err = time.Parse(time.RFC3339, text); err == nil {
+			return nil
+		}
+		d, err := duration.Parse(text)
+		filter.Since = time.Now().Add(-d)
+		return err
+	})
+	status := choiceFlag(c, "status", "only records with this status",
+		scheduler.RunRunning, scheduler.RunSucceeded, scheduler.RunFailed, scheduler.RunTimedOut, scheduler.RunCanceled,
+		scheduler.RunInterrupted, scheduler.RunLost, scheduler.RunSkipped, scheduler.RunMissed, scheduler.RunUnknown)
+	return remote(c, func(api *client.Client, args []string) error {
+		filter.Limit, filter.Status = int(*limit), *status
+		if !c.Flags().Changed("limit") && filter.Since.IsZero() && !*asJSON {
+			filter.Limit = screenful
+		}
+		history, err := api.History(c.Context(), args[0], filter)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(a.stdout, history)
+		}
+		// A history can outlive its job; its ticks are then shown in UTC.
+		job, _ := api.Job(c.Context(), args[0])
+		zone, err := time.LoadLocation(job.Timezone)
+		if err != nil {
+			zone = time.UTC
+		}
+		if err := historyTable(history.Runs, zone, time.Now()).Print(a.stdout); err != nil {
+			return err
+		}
+		if history.Next != "" {
+			fmt.Fprintln(a.stderr, "There are older records: --limit 0 lists all.")
+		}
+		return nil
+	})
+}
+
+func historyTable(runs []scheduler.Run, zone *time.Location, now time.Time) *table.Table {
+	t := table.New("TICK", "STATUS", "STARTED", "TOOK", "REPLICA", "CAUSE", "ATTEMPT", "RUN", "REASON")
+	for _, run := range runs {
+		took, replica, attempt, id, reason := nothing, nothing, nothing, nothing, run.Error
+		if run.StartedAt != nil {
+			end := now
+			if run.FinishedAt != nil {
+				end = *run.FinishedAt
+			}
+			took = table.Plain(roughly(max(0, end.Sub(*run.StartedAt))))
+			replica, attempt, id = table.Plain(run.Replica), table.Plain(strconv.Itoa(run.Attempt)), table.Plain(run.ID)
+		}
+		if run.Ticks > 1 && run.Through != nil {
+			reason = fmt.Sprintf("%d ticks, through %s: %s", run.Ticks, run.Through.In(zone).Format(time.RFC3339), reason)
+		}
+		t.Add(table.Plain(run.Scheduled.In(zone).Format(time.RFC3339)), statusCell(run.Status), timeCell(run.StartedAt, now),
+			took, replica, table.Plain(string(run.Cause)), attempt, id, table.Plain(reason))
+	}
+	return t
+}

@@ -1,0 +1,42 @@
+package cmd
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solocron/solocron/internal/client"
+	"github.com/solocron/solocron/scheduler"
+)
+
+func (a *app) resumeCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "resume JOB|--all",
+		Short: "End a pause",
+		Long: `End a job's pause; it runs again from its next tick.
+--all ends the pause that "pause --all" began, and leaves each job's own in force.`,
+		Example: `  solocron resume backup
+  solocron resume --all`,
+	}
+	asJSON := jsonFlag(c)
+	all := jobOrAll(c, "end the pause of the whole cluster")
+	return remote(c, func(api *client.Client, args []string) error {
+		// The two switches are easily confused, so each says if the other is still on.
+		if *all {
+			if err := api.ResumeAll(c.Context()); err != nil {
+				return err
+			}
+			if paused, _ := api.Jobs(c.Context(), "", scheduler.StatePaused); len(paused) > 0 {
+				fmt.Fprintf(a.stderr, "Still paused by name: %s. See 'solocron status --state paused'.\n", counted(len(paused), "job"))
+			}
+			return reportCluster(c, api, *asJSON, "resumed the cluster")
+		}
+		if err := api.Resume(c.Context(), args[0]); err != nil {
+			return err
+		}
+		if status, _ := api.Status(c.Context()); status.Pause != nil {
+			fmt.Fprintln(a.stderr, "The whole cluster is still paused: 'solocron resume --all' ends that.")
+		}
+		return reportJob(c, api, *asJSON, args[0], "resumed "+args[0])
+	})
+}

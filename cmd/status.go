@@ -1,0 +1,144 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solocron/solocron/internal/client"
+	"github.com/solocron/solocron/internal/table"
+	"github.com/solocron/solocron/scheduler"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "status [JOB]",
+		Short: "Show the jobs, who holds each lock, and the replicas",
+		Long: `Show what each job is doing and why, who holds its lock, and the replicas.
+With JOB, only the jobs whose names contain it. Fails if the replica cannot reach Redis.`,
+		Example: `  solocron status
+  solocron status backup --url http://cron-2:7676
+  solocron status --state waiting --json`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	asJSON := jsonFlag(c)
+	state := choiceFlag(c, "state", "only jobs in this state",
+		scheduler.StateIdle, scheduler.StateRunning, scheduler.StateWaiting, scheduler.StatePaused, scheduler.StateDisabled)
+	return remote(c, func(api *client.Client, args []string) error {
+		status, err := api.Status(c.Context())
+		if err == nil && status.Redis.OK && (len(args) > 0 || *state != "") {
+			status.Jobs, err = matchingJobs(c.Context(), api, strings.Join(args, ""), *state)
+		}
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			err = printJSON(a.stdout, status)
+		} else {
+			err = printStatus(a.stdout, status)
+		}
+		if err == nil && !status.Redis.OK {
+			err = fmt.Errorf("%s cannot reach Redis, and starts nothing: %s", status.Replica, status.Redis.Error)
+		}
+		return err
+	})
+}
+
+func matchingJobs(ctx context.Context, api *client.Client, match string, state scheduler.State) ([]scheduler.JobStatus, error) {
+	jobs, err := api.Jobs(ctx, match, state)
+	if err == nil && len(jobs) == 0 && state == "" {
+		_, err = api.Job(ctx, match) // for the refusal, which names the nearest job
+	}
+	return jobs, err
+}
+
+func printStatus(w io.Writer, status scheduler.Status) error {
+	if !status.Redis.OK {
+		fmt.Fprintf(w, "Redis is out of reach. This is only what %s still runs.\n\n", table.Clean(status.Replica))
+		return jobTable(status.Jobs, status.Now).Print(w)
+	}
+	jobs := counted(status.JobsTotal, "job")
+	if len(status.Jobs) < status.JobsTotal {
+		jobs = fmt.Sprintf("%d of %s", len(status.Jobs), jobs)
+	}
+	fmt.Fprintln(w, table.Clean(fmt.Sprintf("Namespace %s on %s Redis: %s, %s",
+		status.Namespace, status.Redis.Mode, jobs, counted(len(status.Replicas), "replica"))))
+	for _, warning := range statusWarnings(status) {
+		fmt.Fprintln(w, "Warning:", table.Clean(warning))
+	}
+	fmt.Fprintln(w)
+	err := jobTable(status.Jobs, status.Now).Print(w)
+	fmt.Fprintln(w)
+	return errors.Join(err, replicaTable(status.Replicas, status.Now).Print(w))
+}
+
+func statusWarnings(status scheduler.Status) (warnings []string) {
+	if pause := status.Pause; pause != nil {
+		warning := "all jobs were paused " + relative(pause.Since, status.Now)
+		if pause.Until != nil {
+			warning += ", and resume " + relative(*pause.Until, status.Now)
+		}
+		if pause.Reason != "" {
+			warning += ": " + pause.Reason
+		}
+		warnings = append(warnings, warning)
+	}
+	if status.Drift {
+		warnings = append(warnings, "the replicas have different jobs; see their CONFIG")
+	}
+	for _, replica := range status.Replicas {
+		if replica.ConfigError != "" {
+			warnings = append(warnings, replica.Name+" keeps its old config: "+replica.ConfigError)
+		}
+	}
+	return append(warnings, status.Redis.Warnings...)
+}
+
+func jobTable(jobs []scheduler.JobStatus, now time.Time) *table.Table {
+	styles := map[scheduler.State]table.Style{
+		scheduler.StateRunning: table.Cyan, scheduler.StateWaiting: table.Yellow,
+		scheduler.StatePaused: table.Yellow, scheduler.StateDisabled: table.Faint,
+	}
+	t := table.New("JOB", "SCHEDULE", "STATE", "HOLDER", "LAST RUN", "NEXT TICK", "NOTE")
+	for _, job := range jobs {
+		holder, last, note := nothing, nothing, job.Reason
+		if lock := job.Lock; lock != nil {
+			holder = table.Plain(lock.Holder)
+			note = cmp.Or(note, fmt.Sprintf("locked %s, lease ends %s", relative(lock.AcquiredAt, now), relative(lock.ExpiresAt, now)))
+		}
+		if run := job.LastRun; run != nil {
+			last = statusCell(run.Status)
+			last.Text += " " + timeCell(run.FinishedAt, now).Text
+			note = cmp.Or(note, run.Error)
+		}
+		schedule := cmp.Or(strings.Join(job.Schedule, "; "), "when triggered")
+		if len(job.Schedule) > 0 && job.Timezone != "UTC" {
+			schedule += " " + job.Timezone
+		}
+		t.Add(table.Plain(job.Name), table.Plain(schedule), table.Cell{Text: string(job.State), Style: styles[job.State]},
+			holder, last, timeCell(job.NextRun, now), table.Plain(note))
+	}
+	return t
+}
+
+func replicaTable(replicas []scheduler.Replica, now time.Time) *table.Table {
+	t := table.New("REPLICA", "STATE", "RUNNING", "STARTED", "SEEN", "VERSION", "CONFIG")
+	for _, r := range replicas {
+		state := table.Cell{Text: "live", Style: table.Green}
+		if r.Silent {
+			state = table.Cell{Text: "silent", Style: table.Red}
+		} else if r.Draining {
+			state = table.Cell{Text: "draining", Style: table.Yellow}
+		}
+		t.Add(table.Plain(r.Name), state, table.Plain(strconv.Itoa(r.Running)), timeCell(&r.StartedAt, now),
+			timeCell(&r.SeenAt, now), table.Plain(cmp.Or(r.Version, "-")), table.Plain(r.ConfigHash))
+	}
+	return t
+}
