@@ -9,13 +9,15 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+
+	"github.com/solocron/solocron/internal/duration"
 )
 
 // Describe says the schedule in plain words, such as "at 02:30 on Monday to
 // Friday". It leaves the zone out.
 func (s *Schedule) Describe() string {
 	if s.every > 0 {
-		return "every " + (time.Duration(s.every) * time.Second).String()
+		return "every " + duration.Format(time.Duration(s.every)*time.Second)
 	}
 	times, daily := s.describeTimes()
 	days := s.describeDays()

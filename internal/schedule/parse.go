@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/solocron/solocron/internal/duration"
+	"github.com/solocron/solocron/internal/suggest"
 )
 
 // maxLength is well above the length of an expression that lists every value.
@@ -69,6 +72,9 @@ func (s *Schedule) parseDescriptor(word string, args []string) error {
 		return errors.New("@reboot has no meaning in a cluster: leave schedule out, and trigger the job when it is needed")
 	case !known:
 		names := []string{"@yearly", "@monthly", "@weekly", "@daily", "@hourly", "@every"}
+		if near := suggest.Nearest(name, names); near != "" {
+			return fmt.Errorf("unknown descriptor %q: did you mean %s?", word, near)
+		}
 		return fmt.Errorf("unknown descriptor %q: use one of %s", word, strings.Join(names, ", "))
 	case len(args) > 0:
 		return fmt.Errorf("%s stands alone, but %q follows it", name, args[0])
@@ -80,7 +86,7 @@ func (s *Schedule) parseInterval(args []string) error {
 	if len(args) != 1 {
 		return errors.New("@every takes one duration, such as @every 90s or @every 1h30m")
 	}
-	d, err := time.ParseDuration(args[0])
+	d, err := duration.Parse(args[0])
 	if err != nil {
 		return fmt.Errorf("@every: %w", err)
 	}
