@@ -44,11 +44,14 @@ func (a *app) rootCommand() *cobra.Command {
 		a.resumeCommand(),
 		a.cancelCommand(),
 
-	// Schedules and crontabs.
+		// Schedules and crontabs.
+		a.nextCommand(),
+		a.importCommand(),
 
-	// Locks.
+		// Locks.
 
-	// The program itself.
+		// The program itself.
+		a.versionCommand(),
 	)
 	return root
 }

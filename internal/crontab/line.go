@@ -45,7 +45,8 @@ func (p *parser) parseLine(line string) error {
 }
 
 func (p *parser) parseComment(line string) {
-	text := strings.Join(strings.Fields(strings.ToValidUTF8(strings.Trim(line, "# \t"), "\uFFFD")), " ")
+	blank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	text := strings.Join(strings.FieldsFunc(strings.ToValidUTF8(strings.Trim(line, "# \t"), "\uFFFD"), blank), " ")
 	switch {
 	case notProse.MatchString(text):
 		p.comments = nil
