@@ -3,7 +3,6 @@
 package table
 
 import (
-	"bufio"
 	"io"
 	"os"
 	"strings"
@@ -69,20 +68,20 @@ func (t *Table) print(w io.Writer, colour bool) error {
 			widths[i] = max(widths[i], uniseg.StringWidth(cell.Text))
 		}
 	}
-	out := bufio.NewWriter(w)
+	var out strings.Builder
 	for _, row := range t.rows {
-		line := ""
+		padded := make([]string, len(row))
 		for i, cell := range row {
-			if colour && cell.Style != "" && cell.Text != "" {
-				line += "\x1b[" + string(cell.Style) + "m" + cell.Text + "\x1b[0m"
-			} else {
-				line += cell.Text
+			text := cell.Text
+			if colour && cell.Style != "" && text != "" {
+				text = "\x1b[" + string(cell.Style) + "m" + text + "\x1b[0m"
 			}
-			line += strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell.Text)+2)
+			padded[i] = text + strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell.Text))
 		}
-		_, _ = out.WriteString(strings.TrimRight(line, " ") + "\n") // Flush reports a failure
+		out.WriteString(strings.TrimRight(strings.Join(padded, "  "), " ") + "\n")
 	}
-	return out.Flush()
+	_, err := io.WriteString(w, out.String())
+	return err
 }
 
 // Clean returns text as one line that cannot move the cursor, restyle the
