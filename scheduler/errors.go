@@ -3,6 +3,8 @@ package scheduler
 import (
 	"errors"
 	"fmt"
+
+	"github.com/solocron/solocron/internal/suggest"
 )
 
 // Every error of an operation that is none of these means that Redis could not
@@ -24,6 +26,16 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.message }
 func (r *refusal) Unwrap() error { return r.kind }
+
+func refuse(kind error, message string) error { return &refusal{kind, message} }
+
+func noSuchJob(name string, known []string) error {
+	message := fmt.Sprintf("there is no job %q", name)
+	if nearest := suggest.Nearest(name, known); nearest != "" {
+		message += fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return refuse(ErrNotFound, message)
+}
 
 // JobError is a fault in the definition of a job.
 type JobError struct {

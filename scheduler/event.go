@@ -1,13 +1,18 @@
 package scheduler
 
-import "time"
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
 
 // An Event is something that this replica did or saw.
 type Event struct {
 	Kind     EventKind
 	Run      Run           // EventStarted, EventRecorded, EventLeaseLost
 	Leases   int           // EventRenewed
-	Duration time.Duration // EventRedisCall
+	Duration time.Duration // EventRedisCall: the round trip; EventStarted: how late, jitter aside
 	Err      error         // EventRedisCall, EventReloaded
 }
 
@@ -30,3 +35,39 @@ const (
 	// EventReloaded is a change of the whole set of jobs, or a failed one.
 	EventReloaded EventKind = "reloaded"
 )
+
+// Observe calls f with each event, as Config.OnEvent is called, until stop is.
+func (s *Scheduler) Observe(f func(Event)) (stop func()) {
+	s.observers.update(func(list []*func(Event)) []*func(Event) { return append(list, &f) })
+	return func() {
+		s.observers.update(func(list []*func(Event)) []*func(Event) {
+			return slices.DeleteFunc(list, func(other *func(Event)) bool { return other == &f })
+		})
+	}
+}
+
+// observers is a list that is copied on write, since events are far more
+// frequent than observers.
+type observers struct {
+	mu   sync.Mutex
+	list atomic.Pointer[[]*func(Event)]
+}
+
+func (o *observers) all() []*func(Event) {
+	if list := o.list.Load(); list != nil {
+		return *list
+	}
+	return nil
+}
+
+func (o *observers) update(change func([]*func(Event)) []*func(Event)) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.list.Store(new(change(slices.Clone(o.all()))))
+}
+
+func (o *observers) emit(event Event) {
+	for _, f := range o.all() {
+		(*f)(event)
+	}
+}

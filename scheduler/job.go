@@ -85,6 +85,10 @@ func (j Job) WithDefaults() Job {
 		j.Overlap = cmp.Or(j.Overlap, OverlapQueue)
 	}
 	j.Overlap = cmp.Or(j.Overlap, OverlapSkip)
+	switch j.Task.(type) {
+	case jobs.HTTP, *jobs.HTTP:
+		j.Timeout = cmp.Or(j.Timeout, time.Minute)
+	}
 	if j.NotifyOn == nil {
 		j.NotifyOn = jobAlertKinds()
 	}

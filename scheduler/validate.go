@@ -3,6 +3,7 @@ package scheduler
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ const (
 	maxHistory     = 10_000
 	maxOutputLimit = 4 << 20
 	maxLockTTL     = 24 * time.Hour
+
+	// Each suggestion reads every name, so only the first faults get one.
+	maxSuggestions = 20
 )
 
 // Validate returns every fault in a whole set of jobs, as Replace would find
@@ -25,22 +29,29 @@ func Validate(jobs []Job) []*JobError {
 	return faults
 }
 
+// compileAll compiles a whole set of jobs, in which each `then` must find its job.
 func compileAll(jobs []Job) (map[string]*job, []*JobError) {
 	var faults []*JobError
 	set := make(map[string]*job, len(jobs))
+	parsed := scheduleCache{}
 	for _, j := range jobs {
 		if set[j.Name] != nil {
 			faults = append(faults, &JobError{Job: j.Name, Setting: "name", Err: errors.New("is used twice")})
 		}
-		faults = append(faults, check(j.WithDefaults())...)
-		set[j.Name] = &job{j}
+		compiled, own := compile(j, parsed)
+		set[j.Name], faults = compiled, append(faults, own...)
 	}
+	names := slices.Collect(maps.Keys(set))
 	done := map[string]bool{}
 	for _, j := range jobs {
 		for i, next := range j.Then {
-			if set[next] == nil {
-				faults = append(faults, &JobError{j.Name, "then", i, fmt.Errorf("there is no job %q", next)})
+			if set[next] != nil {
+				continue
 			}
+			if len(faults) >= maxSuggestions {
+				names = nil
+			}
+			faults = append(faults, &JobError{j.Name, "then", i, noSuchJob(next, names)})
 		}
 		if fault := findCycle(set, []string{j.Name}, done); fault != nil {
 			faults = append(faults, fault)
@@ -49,7 +60,13 @@ func compileAll(jobs []Job) (map[string]*job, []*JobError) {
 	return set, faults
 }
 
-type job struct{ Job }
+func joinFaults(faults []*JobError) error {
+	errs := make([]error, len(faults))
+	for i, fault := range faults {
+		errs[i] = fault
+	}
+	return errors.Join(errs...)
+}
 
 // findCycle follows the chains that start at the end of path, but for those
 // through jobs that are done.
@@ -85,6 +102,13 @@ func check(j Job) []*JobError {
 	}
 	if j.Task == nil {
 		fault("task", 0, errors.New("is missing"))
+	} else if task, ok := j.Task.(interface{ Validate() error }); ok {
+		fault("task", 0, task.Validate())
+	}
+	for name, notifier := range j.Notify {
+		if name == "" || notifier == nil {
+			fault("notify", 0, errors.New("needs a name and a notifier in each entry"))
+		}
 	}
 	fault("lock_ttl", 0, within(j.LockTTL, time.Second, maxLockTTL))
 	fault("timeout", 0, notNegative(j.Timeout))

@@ -1,0 +1,79 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/solocron/solocron/internal/store"
+)
+
+const (
+	reasonForgotten = "Redis lost data: this may have run, so it was not run again"
+	reasonOrphaned  = "Redis lost data while this ran, and no replica still has it"
+)
+
+// inDoubt reports whether Redis may have lost writes since an epoch.
+func (d *decision) inDoubt(epoch int64) bool { return epoch < d.View.Loss }
+
+// doubt records as unknown the waiting items that may have run in writes that
+// Redis lost.
+func (d *decision) doubt() {
+	mayHaveRun := func(item store.Item) bool { return d.inDoubt(item.Epoch) && item.Ready <= d.View.Horizon }
+	d.drop(mayHaveRun, store.Unknown, reasonForgotten)
+	var inbox []store.Item
+	for _, item := range d.st.Inbox {
+		if mayHaveRun(item) {
+			d.notRun(item, store.Unknown, reasonForgotten)
+		} else {
+			inbox = append(inbox, item)
+		}
+	}
+	d.st.Inbox = inbox
+}
+
+// PutBack makes the state show a run of this replica again, in answer to a roll
+// call. vouch says that the run has held its lease throughout and that no Finish
+// was sent: then nothing can have followed it in the writes that were lost.
+func PutBack(job *Job, old *store.State, facts Facts, run *store.Live, vouch bool) *Plan {
+	d := decide(job, old, facts)
+	d.register()
+	d.Dirty = true
+	st := d.st
+
+	switch {
+	case st.Run != nil && st.Run.ID == run.ID && st.Run.Claim == run.Claim:
+		run = st.Run
+		if vouch {
+			// What waited behind the run cannot have started.
+			for i := range st.Queue {
+				st.Queue[i].Epoch = d.View.Epoch
+			}
+		}
+	case st.Seq < run.Seq || st.Run != nil && st.Run.Fence < run.Fence:
+		d.catchUpTo(run)
+	default: // the state has moved on, and knows what became of the run
+		return d.done()
+	}
+
+	back := *run
+	if vouch {
+		back.Epoch, back.Expires = d.View.Epoch, d.AliveUntil
+	}
+	st.Run = &back
+	return d.done()
+}
+
+// catchUpTo brings a state from before a run's claim up to that claim.
+func (d *decision) catchUpTo(run *store.Live) {
+	st := d.st
+	if st.Run != nil && st.Run.ID != run.ID {
+		d.giveUp(store.Unknown, reasonOrphaned)
+	}
+	isRun := func(item store.Item) bool { return item.ID == run.ID && item.More == 0 }
+	st.Queue = slices.DeleteFunc(st.Queue, isRun)
+	st.Inbox = slices.DeleteFunc(slices.Clone(st.Inbox), isRun)
+	if run.Origin == "" {
+		d.settle(run.Tick-1, store.Unknown, reasonForgotten)
+		st.Mark = max(st.Mark, run.Tick)
+	}
+	st.Seq = max(st.Seq, run.Seq)
+}

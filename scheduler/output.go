@@ -1,0 +1,165 @@
+package scheduler
+
+import (
+	"context"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/solocron/solocron/internal/output"
+	"github.com/solocron/solocron/internal/store"
+)
+
+const (
+	// Output reaches Redis, and a follower, this often.
+	outputEvery = 200 * time.Millisecond
+
+	// Few enough that output cannot take the connections that renewals need.
+	outputConnections = 3
+
+	// The output of this many ended runs can wait for Redis to come back.
+	maxUnsaved = 256
+)
+
+// Output writes what is kept of a run's output: all of it, or its start and its end.
+func (s *Scheduler) Output(ctx context.Context, runID string, w io.Writer) error {
+	if _, err := s.Record(ctx, runID); err != nil {
+		return err
+	}
+	_, err := s.copyOutput(ctx, runID, w, 0)
+	return err
+}
+
+// Follow writes a run's output as it comes, wherever the run is, and returns
+// when it has ended. It waits for a run that is queued.
+func (s *Scheduler) Follow(ctx context.Context, runID string, w io.Writer) error {
+	var offset int64
+	for depth := -1; ; depth = 2 {
+		// A run's last output is saved before its end, so this order misses none.
+		r, found, err := s.find(ctx, runID, depth)
+		if err != nil {
+			return err
+		} else if !found && depth < 0 {
+			return noSuchRun(runID)
+		}
+		if offset, err = s.copyOutput(ctx, runID, w, offset); err != nil {
+			return err
+		}
+		if r.Status != store.Running && r.Status != store.Queued {
+			return nil
+		}
+		if err := sleep(ctx, outputEvery); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Scheduler) copyOutput(ctx context.Context, runID string, w io.Writer, offset int64) (int64, error) {
+	snapshot, err := s.snapshot(ctx, runID)
+	if err != nil {
+		return offset, err
+	}
+	return snapshot.WriteFrom(w, offset)
+}
+
+func (s *Scheduler) snapshot(ctx context.Context, runID string) (output.Snapshot, error) {
+	return callRedis(ctx, readTimeout, func(ctx context.Context) (snapshot output.Snapshot, err error) {
+		stored, err := s.store.Output(ctx, runID)
+		if err == nil {
+			err = snapshot.UnmarshalBinary(stored)
+		}
+		return snapshot, err
+	})
+}
+
+// outputs copies the output of this replica's runs to Redis.
+type outputs struct {
+	*Scheduler
+	connections chan struct{}
+
+	mu      sync.Mutex
+	unsaved []*run
+	written map[string]int // by job: outputs since its last sweep
+	sweeps  []string
+}
+
+func newOutputs(s *Scheduler) *outputs {
+	return &outputs{Scheduler: s, connections: make(chan struct{}, outputConnections), written: map[string]int{}}
+}
+
+func (o *outputs) run(ctx context.Context) {
+	for sleep(ctx, outputEvery) == nil {
+		o.mu.Lock()
+		unsaved, sweeps := o.unsaved, o.sweeps
+		o.unsaved, o.sweeps = nil, nil
+		o.mu.Unlock()
+
+		var err error
+		for _, r := range unsaved {
+			if err == nil {
+				err = o.save(ctx, r)
+			}
+			if err != nil {
+				o.keep(r)
+			}
+		}
+		for _, r := range o.runs.all() {
+			if err == nil {
+				err = o.save(ctx, r)
+			}
+		}
+		// A sweep that is skipped is made up for by the job's next.
+		for _, job := range sweeps {
+			if err == nil {
+				err = tellRedis(ctx, readTimeout, func(ctx context.Context) error { return o.store.SweepOutput(ctx, job) })
+			}
+		}
+	}
+}
+
+// finish saves the last of a run's output, or leaves it to be saved later.
+func (o *outputs) finish(ctx context.Context, r *run) {
+	if r.output.Size() == 0 || r.job.OutputLimit < 0 {
+		return
+	}
+	if o.save(ctx, r) != nil {
+		o.keep(r)
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.written[r.job.Name] == 0 {
+		o.sweeps = append(o.sweeps, r.job.Name)
+	}
+	o.written[r.job.Name] = (o.written[r.job.Name] + 1) % (r.job.History/4 + 1)
+}
+
+func (o *outputs) keep(r *run) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.unsaved) < maxUnsaved {
+		o.unsaved = append(o.unsaved, r)
+	}
+}
+
+func (o *outputs) save(ctx context.Context, r *run) error {
+	r.saving.Lock()
+	defer r.saving.Unlock()
+	if r.output.Size() == r.saved || r.job.OutputLimit < 0 {
+		return nil
+	}
+	snapshot := r.output.Snapshot()
+	stored, _ := snapshot.MarshalBinary() // it never fails
+	err := tellRedis(ctx, callTimeout, func(ctx context.Context) error {
+		select {
+		case o.connections <- struct{}{}:
+			defer func() { <-o.connections }()
+			return o.store.SaveOutput(ctx, r.live.ID, stored)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+	if err == nil {
+		r.saved = snapshot.Total
+	}
+	return err
+}

@@ -1,0 +1,195 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/solocron/solocron/internal/lease"
+	"github.com/solocron/solocron/internal/redisconn"
+	"github.com/solocron/solocron/internal/store"
+)
+
+// A session is what the engine knows of the namespace as a whole.
+type session struct {
+	view store.View
+	// witness is the engine's to write, and the watchdog reads it too.
+	witness atomic.Pointer[store.Witness]
+	// before is the witness from before a roll call, until Redis has confirmed
+	// our answer. Meanwhile members and pauses stay as they were too.
+	before *store.Witness
+
+	members       []member
+	joined        store.Millis // zero until Redis lists us in this epoch
+	pauses        store.Pauses
+	pausesVersion int64
+	topFence      int64
+
+	nextBeat time.Time
+	announce bool
+	saidFull bool
+
+	outage   time.Time // since when calls fail
+	troubles []string  // what has been logged of it
+}
+
+// ask makes one call for the engine, and learns from the view in the reply.
+func ask[T any](ctx context.Context, e *engine, f func(context.Context, store.Witness) (store.View, T, error)) (T, error) {
+	type reply struct {
+		view   store.View
+		result T
+	}
+	witness, sent := *e.witness.Load(), time.Now()
+	r, err := callRedis(ctx, callTimeout, func(ctx context.Context) (reply, error) {
+		view, result, err := f(ctx, witness)
+		return reply{view, result}, err
+	})
+	return r.result, e.learn(r.view, sent, err)
+}
+
+// learn takes in the end of a call. It returns store.ErrStale if the reply is
+// from another epoch than the request.
+func (e *engine) learn(view store.View, sent time.Time, err error) error {
+	if view.Epoch == 0 {
+		e.observers.emit(Event{Kind: EventRedisCall, Duration: time.Since(sent), Err: err})
+		return err
+	}
+	e.observers.emit(Event{Kind: EventRedisCall, Duration: time.Since(sent)})
+	e.clock.sample(view.Now, sent)
+
+	witness := *e.witness.Load()
+	if view.Epoch != witness.Epoch {
+		if e.before == nil {
+			e.before = new(witness)
+		}
+		e.enterEpoch(witness.Epoch == 0)
+		witness.Epoch, err = view.Epoch, store.ErrStale
+	} else if e.before == nil {
+		witness.Seen = view.Written
+	}
+	e.view = view
+	e.witness.Store(&witness)
+	return err
+}
+
+// admittedAt returns when the roll call has closed, and every other member has
+// had time to hear of this one. Only then can a loss not hide what it does.
+func (e *engine) admittedAt() store.Millis { return max(e.view.Closes, e.joined.Add(e.settle)) }
+
+func (e *engine) admitted() bool { return e.joined != 0 && e.clock.now() >= e.admittedAt() }
+
+// beat sends a heartbeat, with the answer to a roll call if one is owed.
+func (e *engine) beat(ctx context.Context) error {
+	b := store.Beat{ID: e.id, About: e.about(), Keep: e.longestLease(), Announce: e.announce, Grace: takeoverGrace}
+	if e.before != nil {
+		b.CheckIn = &store.CheckIn{Before: *e.before, Fence: e.topFence, Pauses: e.pauses}
+		for _, m := range e.members {
+			b.CheckIn.Members = append(b.CheckIn.Members, m.Member)
+		}
+	}
+	pulse, err := ask(ctx, e, func(ctx context.Context, w store.Witness) (store.View, store.Pulse, error) {
+		return e.store.Heartbeat(ctx, w, b)
+	})
+	if err != nil {
+		return err
+	}
+	if e.before != nil {
+		e.before, e.pausesVersion = nil, -1
+		e.witness.Store(&store.Witness{Epoch: e.view.Epoch, Seen: e.view.Written})
+	}
+	e.announce, e.saidFull = false, b.About.Full
+	e.setMembers(pulse.Members, b.About.ConfigHash)
+
+	// The next beat comes just after the next due time, to take over if need be.
+	wait := heartbeat
+	if pulse.NextDue != 0 {
+		wait = min(wait, e.clock.until(pulse.NextDue.Add(takeoverDelay)))
+	}
+	if e.sweep(pulse.Overdue) {
+		wait = 0
+	}
+	e.nextBeat = time.Now().Add(max(wait, heartbeat/4))
+
+	e.janitor.brief(briefing{e.view, e.drifting()})
+	if pulse.Alerts {
+		e.courier.bell.ring()
+	}
+	return nil
+}
+
+func (s *Scheduler) about() store.About {
+	about := store.About{
+		Name: s.config.Name, Version: s.config.Version, Labels: s.config.Labels,
+		Started: store.At(s.clock.at(s.created)), ClockOffset: s.clock.offset().Milliseconds(),
+		Running: s.runs.count(), Full: s.room() <= 0, Draining: s.runs.closed(),
+		ConfigHash: s.jobs.summary().configHash(),
+	}
+	if text := s.configError.Load(); text != nil {
+		about.ConfigError = *text
+	}
+	return about
+}
+
+// longestLease bounds the TTL of any lease that this replica holds or could take.
+func (e *engine) longestLease() time.Duration {
+	return max(e.jobs.summary().longestTTL, e.runs.longestTTL(), heartbeat)
+}
+
+// readPauses learns the pauses, and revisits the jobs whose pause has changed.
+func (e *engine) readPauses(ctx context.Context) error {
+	pauses, err := ask(ctx, e, e.store.Pauses)
+	if err != nil {
+		return err
+	}
+	old, now := e.pauses, e.clock.now()
+	e.pauses, e.pausesVersion = pauses, e.view.Paused
+	for name, s := range e.slots {
+		if old.Of(name) != pauses.Of(name) && e.isFirstChoice(s, now) {
+			e.revisit(s, laneChore)
+		}
+	}
+	return nil
+}
+
+// renew is the watchdog's call. It runs beside the engine, so that no burst of
+// claims can hold it up.
+func (e *engine) renew(ctx context.Context, leases []*lease.Lease) ([]lease.Verdict, error) {
+	witness, sent := *e.witness.Load(), time.Now()
+	view, verdicts, err := e.store.Renew(ctx, witness, leases)
+	e.observers.emit(Event{Kind: EventRedisCall, Duration: time.Since(sent), Err: redisconn.Explain(err)})
+	if err == nil {
+		e.observers.emit(Event{Kind: EventRenewed, Leases: len(leases)})
+	}
+	if view.Epoch > witness.Epoch {
+		e.mail.post(func(m *mail) { m.beat = true })
+	}
+	return verdicts, err
+}
+
+// report keeps Ready true to the last turn, and logs an outage's start and end.
+func (e *engine) report(err error) {
+	if err == nil {
+		if e.admitted() {
+			e.setReady(nil)
+		} else {
+			e.setReady(errJoining)
+		}
+		if !e.outage.IsZero() {
+			e.log.Info("Redis is back", "outage", time.Since(e.outage).Round(time.Millisecond))
+			e.outage, e.troubles = time.Time{}, nil
+		}
+		return
+	}
+	e.setReady(err)
+	e.nextBeat = time.Time{} // only an answer may end the outage
+	if e.outage.IsZero() {
+		e.outage = time.Now()
+	}
+	// A network error's text varies with the port, so a few are enough.
+	if text := err.Error(); len(e.troubles) < 4 && !slices.Contains(e.troubles, text) && !errors.Is(err, context.Canceled) {
+		e.troubles = append(e.troubles, text)
+		e.log.Error("cannot use Redis; nothing starts until it is back", "err", err)
+	}
+}
