@@ -154,7 +154,8 @@ func (c *Cluster) AddReplica(master *Server) *Server {
 	Eventually(c.t, "every node knows the replica, which is in step", func() bool {
 
 		return node.Info("Replication", "master_link_status") == "up" && !slices.ContainsFunc(c.Nodes, func(n *Server) bool {
-			return len(n.admin.ClusterReplicas(ctx, id).Val()) == 0
+			replicas, _ := n.admin.Do(ctx, "CLUSTER", "REPLICAS", id).Slice()
+			return len(replicas) == 0
 		})
 	})
 	return node
