@@ -1,0 +1,75 @@
+package web
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/solocron/solocron/scheduler"
+)
+
+// A refusal is an error with a status code of its own.
+type refusal struct {
+	code    int
+	message string
+}
+
+func (r *refusal) Error() string { return r.message }
+
+func refuse(code int, format string, args ...any) error {
+	return &refusal{code, fmt.Sprintf(format, args...)}
+}
+
+func invalid(format string, args ...any) error {
+	return refuse(http.StatusBadRequest, format, args...)
+}
+
+func statusCode(err error) int {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r.code
+	}
+	switch {
+	case errors.Is(err, scheduler.ErrInvalid):
+		return http.StatusBadRequest
+	case errors.Is(err, scheduler.ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, scheduler.ErrConflict):
+		return http.StatusConflict
+	}
+	return http.StatusServiceUnavailable
+}
+
+func writeError(w http.ResponseWriter, err error) {
+	_ = writeJSON(w, statusCode(err), map[string]string{"error": err.Error()})
+}
+
+func writeOK(w http.ResponseWriter) error {
+	return writeJSON(w, http.StatusOK, map[string]bool{"ok": true})
+}
+
+func writeJSON[T any](w http.ResponseWriter, code int, answer T) error {
+	body, err := json.Marshal(answer)
+	if err != nil {
+		return refuse(http.StatusInternalServerError, "encoding the answer: %v", err)
+	}
+	writeHeader(w, code, "application/json")
+	_, _ = w.Write(append(body, '\n')) // fails only if the client has left
+	return nil
+}
+
+func writeHeader(w http.ResponseWriter, code int, contentType string) {
+	if code == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="solocron"`)
+	}
+	w.Header().Set("Content-Type", contentType)
+	w.WriteHeader(code)
+}
+
+// list makes an empty list [] in JSON, never null.
+func list[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}

@@ -1,0 +1,129 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/solocron/solocron/internal/duration"
+)
+
+// maxReason is in characters. A pause's reason is repeated in every job's status.
+const maxReason = 500
+
+func (h *handler) trigger(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	var body struct {
+		At string `json:"at"`
+	}
+	if err := readBody(w, r, &body); err != nil {
+		return err
+	}
+	at, err := parseTime("at", body.At)
+	if err != nil {
+		return err
+	}
+	id, err := h.scheduler.Trigger(ctx, r.PathValue("job"), at)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusAccepted, map[string]string{"run_id": id})
+}
+
+func (h *handler) backfill(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	var body struct {
+		From string `json:"from"`
+		To   string `json:"to"`
+	}
+	if err := readBody(w, r, &body); err != nil {
+		return err
+	}
+	if body.From == "" || body.To == "" {
+		return invalid(`a backfill needs both "from" and "to"`)
+	}
+	from, fromErr := parseTime("from", body.From)
+	to, toErr := parseTime("to", body.To)
+	if err := errors.Join(fromErr, toErr); err != nil {
+		return err
+	}
+	ticks, err := h.scheduler.Backfill(ctx, r.PathValue("job"), from, to)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusAccepted, map[string]int{"ticks": ticks})
+}
+
+func (h *handler) pause(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	return pauseWith(w, r, func(d time.Duration, reason string) error {
+		return h.scheduler.Pause(ctx, r.PathValue("job"), d, reason)
+	})
+}
+
+func (h *handler) pauseAll(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	return pauseWith(w, r, func(d time.Duration, reason string) error {
+		return h.scheduler.PauseAll(ctx, d, reason)
+	})
+}
+
+func pauseWith(w http.ResponseWriter, r *http.Request, pause func(time.Duration, string) error) error {
+	var body struct {
+		For    string `json:"for"`
+		Reason string `json:"reason"`
+	}
+	err := readBody(w, r, &body)
+	if err != nil {
+		return err
+	}
+	var d time.Duration
+	if body.For != "" {
+		if d, err = duration.Parse(body.For); err != nil {
+			return invalid("for: %.200v", err)
+		}
+		if d <= 0 {
+			return invalid("for: must be more than zero; leave it out to pause until resumed")
+		}
+	}
+	if n := utf8.RuneCountInString(body.Reason); n > maxReason {
+		return invalid("reason: must be at most %d characters long, not %d", maxReason, n)
+	}
+	if err := pause(d, body.Reason); err != nil {
+		return err
+	}
+	return writeOK(w)
+}
+
+func (h *handler) resume(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	return act(w, r, func() error { return h.scheduler.Resume(ctx, r.PathValue("job")) })
+}
+
+func (h *handler) resumeAll(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	return act(w, r, func() error { return h.scheduler.ResumeAll(ctx) })
+}
+
+func (h *handler) cancel(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	return act(w, r, func() error { return h.scheduler.Cancel(ctx, r.PathValue("job")) })
+}
+
+// revoke finds its own suffix, because a lock's name may hold slashes and some
+// proxies unescape them.
+func (h *handler) revoke(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	name, ok := strings.CutSuffix(r.PathValue("name"), "/revoke")
+	if !ok || !strings.HasSuffix(r.URL.EscapedPath(), "/revoke") {
+		return wrongMethod(http.MethodGet)(ctx, w, r)
+	}
+	return act(w, r, func() error { return h.scheduler.Revoke(ctx, name) })
+}
+
+// act serves an operation that takes no arguments. It refuses any, so that
+// {"job": "backup"} sent to /api/v1/resume does not resume everything.
+func act(w http.ResponseWriter, r *http.Request, operation func() error) error {
+	if err := readBody(w, r, &struct{}{}); err != nil {
+		return err
+	}
+	if err := operation(); err != nil {
+		return err
+	}
+	return writeOK(w)
+}

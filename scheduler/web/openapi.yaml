@@ -1,0 +1,383 @@
+openapi: 3.1.0
+info:
+  title: solocron
+  version: "1"
+  license: {name: MIT, identifier: MIT}
+  description: >-
+    Any replica answers for the whole cluster. Times are RFC 3339, and in UTC in answers.
+    Later releases may add fields. A body is at most 1 MiB; an unknown field in it is an error.
+servers:
+  - url: .
+security:
+  - token: []
+  - {}
+paths:
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: The process is alive, with or without Redis
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/OK"}
+  /readyz:
+    get:
+      operationId: getReadiness
+      summary: This replica is able to take runs
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/OK"}
+        "503": {$ref: "#/components/responses/Error"}
+  /status:
+    get:
+      operationId: getStatus
+      summary: Redis, the replicas and up to 1,000 jobs, those with a held lock first
+      responses:
+        "200":
+          description: The cluster.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        "503":
+          description: Redis cannot be reached. The jobs are those that this replica still runs.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /openapi.yaml:
+    get:
+      operationId: getOpenAPI
+      summary: This document
+      responses:
+        "200":
+          description: This document.
+          content: {application/yaml: {}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/jobs:
+    get:
+      operationId: listJobs
+      summary: Jobs, by name
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+        - {name: q, in: query, description: Part of the name., schema: {type: string}}
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
+      responses:
+        "200":
+          description: A page of jobs.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [jobs, next_cursor]
+                properties:
+                  jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+                  next_cursor: {$ref: "#/components/schemas/NextCursor"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/jobs/{job}:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    get:
+      operationId: getJob
+      summary: One job
+      responses:
+        "200":
+          description: The job.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/jobs/{job}/runs:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    get:
+      operationId: listRuns
+      summary: A job's history, newest first
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+        - {name: since, in: query, description: Leave out older records., schema: {$ref: "#/components/schemas/Time"}}
+        - {name: status, in: query, description: Any status but queued., schema: {$ref: "#/components/schemas/RunStatus"}}
+      responses:
+        "200":
+          description: A page of records.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [runs, next_cursor]
+                properties:
+                  runs: {type: array, items: {$ref: "#/components/schemas/Run"}}
+                  next_cursor: {$ref: "#/components/schemas/NextCursor"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/runs/{id}:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getRun
+      summary: One run, even one that is still queued
+      responses:
+        "200":
+          description: The run.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/runs/{id}/output:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getOutput
+      summary: What a run wrote
+      parameters:
+        - name: follow
+          in: query
+          description: Stream until the run ends. If it is cut short, so is the connection.
+          schema: {type: boolean, default: false}
+      responses:
+        "200":
+          description: The output that is kept.
+          content: {text/plain: {schema: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/locks:
+    get:
+      operationId: listLocks
+      summary: Held locks, of jobs and of programs
+      responses:
+        "200":
+          description: The locks.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [locks]
+                properties:
+                  locks: {type: array, items: {$ref: "#/components/schemas/Lock"}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/locks/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getLock
+      summary: One lock; 404 if it is free
+      responses:
+        "200":
+          description: The lock.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Lock"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/locks/{name}/revoke:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: revokeLock
+      summary: Tell the holder to stop; the lock frees when it has, or at its TTL
+      responses: &done
+        "200": {$ref: "#/components/responses/OK"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/jobs/{job}/trigger:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    post:
+      operationId: triggerJob
+      summary: Queue a run; 409 if the job is running and its overlap is skip
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                at: {$ref: "#/components/schemas/Time", description: The tick that the run is told. Now if left out.}
+      responses:
+        "202":
+          description: The run is queued.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [run_id]
+                properties:
+                  run_id: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/jobs/{job}/backfill:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    post:
+      operationId: backfillJob
+      summary: Run up to 1,000 past ticks again, in order
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [from, to]
+              properties:
+                from: {$ref: "#/components/schemas/Time"}
+                to: {$ref: "#/components/schemas/Time"}
+      responses:
+        "202":
+          description: The ticks are queued.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [ticks]
+                properties:
+                  ticks: {type: integer}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/jobs/{job}/pause:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    post:
+      operationId: pauseJob
+      summary: Skip a job's ticks; a run under way goes on
+      requestBody: {$ref: "#/components/requestBodies/Pause"}
+      responses: *done
+  /api/v1/jobs/{job}/resume:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    post:
+      operationId: resumeJob
+      summary: End a job's own pause
+      responses: *done
+  /api/v1/jobs/{job}/cancel:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    post:
+      operationId: cancelJob
+      summary: Stop a job's run and drop what is queued
+      responses: *done
+  /api/v1/pause:
+    post:
+      operationId: pauseAll
+      summary: Pause all jobs
+      requestBody: {$ref: "#/components/requestBodies/Pause"}
+      responses: *done
+  /api/v1/resume:
+    post:
+      operationId: resumeAll
+      summary: End the pause of all jobs; each job's own pause stays
+      responses: *done
+components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: http.token, or for GET, http.read_token. Needed once either is set.
+  parameters:
+    job: {name: job, in: path, required: true, schema: {type: string}}
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    name: {name: name, in: path, required: true, description: "Any text, percent-encoded.", schema: {type: string}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    cursor: {name: cursor, in: query, description: The next_cursor of the page before., schema: {type: string}}
+  requestBodies:
+    Pause:
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            properties:
+              for: {type: string, description: A duration. Until resumed if left out., examples: [90m, 2d]}
+              reason: {type: string, maxLength: 500}
+  responses:
+    OK:
+      description: Done.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [ok]
+            properties:
+              ok: {type: boolean, const: true}
+    Error:
+      description: >-
+        400 bad input; 401 no token, or a wrong one; 403 not allowed; 404 no such job, run, held lock or route;
+        405 wrong method; 409 the job's state forbids it; 413 body too large; 429 too many followers; 503 no Redis.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error: {type: string, minLength: 1}
+  schemas:
+    Time: {type: string, format: date-time}
+    TimeOrNull: {type: [string, "null"], format: date-time}
+    NextCursor: {type: string, description: Empty on the last page.}
+    State: {type: string, enum: [idle, running, waiting, paused, disabled]}
+    RunStatus:
+      type: string
+      enum: [queued, running, succeeded, failed, timed_out, canceled, interrupted, lost, skipped, missed, unknown]
+    Status:
+      type: object
+      required: [replica, namespace, now, redis, drift, pause, replicas, jobs, jobs_total]
+      properties:
+        error: {type: string, description: Only with a 503.}
+        replica: {type: string, description: The one that answered.}
+        namespace: {type: string}
+        now: {$ref: "#/components/schemas/Time", description: By Redis's clock.}
+        redis:
+          type: object
+          required: [ok, mode, warnings]
+          properties:
+            ok: {type: boolean}
+            mode: {type: string, enum: [standalone, sentinel, cluster, embedded]}
+            warnings: {type: array, items: {type: string}}
+            error: {type: string}
+        drift: {type: boolean, description: Live replicas have different jobs.}
+        pause: {oneOf: [{$ref: "#/components/schemas/Pause"}, {type: "null"}], description: Of all jobs.}
+        replicas: {type: array, items: {$ref: "#/components/schemas/Replica"}}
+        jobs: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Job"}}
+        jobs_total: {type: integer}
+    Pause:
+      type: object
+      required: [since, until, reason]
+      properties:
+        since: {$ref: "#/components/schemas/Time"}
+        until: {$ref: "#/components/schemas/TimeOrNull"}
+        reason: {type: string}
+    Replica:
+      type: object
+      required: [name, id, version, labels, started_at, seen_at, silent, running, draining, clock_offset_ms, config_hash, config_error]
+      properties:
+        name: {type: string, description: Need not be unique.}
+        id: {type: string}
+        version: {type: string}
+        labels: {type: object, additionalProperties: {type: string}}
+        started_at: {$ref: "#/components/schemas/Time"}
+        seen_at: {$ref: "#/components/schemas/Time"}
+        silent: {type: boolean, description: Its heartbeats have stopped.}
+        running: {type: integer}
+        draining: {type: boolean}
+        clock_offset_ms: {type: integer, format: int64, description: Its clock less Redis's.}
+        config_hash: {type: string}
+        config_error: {type: string, description: Why its last reload failed.}
+    Job:
+      type: object
+      required: [name, description, schedule, timezone, state, reason, next_run, last_success_at, last_run, lock]
+      properties:
+        name: {type: string}
+        description: {type: string}
+        schedule: {type: array, items: {type: string}}
+        timezone: {type: string}
+        state: {$ref: "#/components/schemas/State"}
+        reason: {type: string, description: Why it waits or is paused.}
+        next_run: {$ref: "#/components/schemas/TimeOrNull"}
+        last_success_at: {$ref: "#/components/schemas/TimeOrNull"}
+        last_run: {oneOf: [{$ref: "#/components/schemas/Run"}, {type: "null"}], description: The newest that started and ended.}
+        lock: {oneOf: [{$ref: "#/components/schemas/Lock"}, {type: "null"}]}
+    Lock:
+      type: object
+      required: [name, holder, run_id, fence, acquired_at, expires_at, renewals]
+      properties:
+        name: {type: string}
+        holder: {type: string}
+        run_id: {type: string, description: Empty if a program holds it.}
+        fence: {type: integer, format: int64}
+        acquired_at: {$ref: "#/components/schemas/Time"}
+        expires_at: {$ref: "#/components/schemas/Time"}
+        renewals: {type: integer}
+        revoked: {type: boolean}
+    Run:
+      type: object
+      description: An attempt at a tick, or consecutive ticks that did not run for one reason.
+      required: [id, job, scheduled, attempt, cause, status, replica, fence, started_at, finished_at, exit_code, error, ticks]
+      properties:
+        id: {type: string}
+        job: {type: string}
+        scheduled: {$ref: "#/components/schemas/Time"}
+        through: {$ref: "#/components/schemas/Time", description: The last of the ticks that did not run.}
+        attempt: {type: integer}
+        cause: {type: string, enum: [schedule, catch_up, manual, backfill, chain]}
+        status: {$ref: "#/components/schemas/RunStatus"}
+        replica: {type: string}
+        fence: {type: integer, format: int64}
+        started_at: {$ref: "#/components/schemas/TimeOrNull"}
+        finished_at: {$ref: "#/components/schemas/TimeOrNull"}
+        exit_code: {type: [integer, "null"]}
+        error: {type: string, description: "Why it failed, or did not run."}
+        ticks: {type: integer, format: int64}
+        retry_id: {type: string, description: The attempt queued after this one.}

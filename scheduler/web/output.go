@@ -1,0 +1,69 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+const plainText = "text/plain; charset=utf-8"
+
+func (h *handler) output(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	text := r.URL.Query().Get("follow")
+	follow, err := strconv.ParseBool(cmp.Or(text, "false"))
+	if err != nil {
+		return invalid("follow: must be true or false, not %.60q", text)
+	}
+	if follow && r.Method != http.MethodHead {
+		return h.follow(ctx, w, r)
+	}
+	var output bytes.Buffer // no more than the job's output_limit
+	if err := h.scheduler.Output(ctx, r.PathValue("id"), &output); err != nil {
+		return err
+	}
+	writeHeader(w, http.StatusOK, plainText)
+	_, _ = output.WriteTo(w)
+	return nil
+}
+
+func (h *handler) follow(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	id := r.PathValue("id")
+	if _, err := h.scheduler.Record(ctx, id); err != nil {
+		return err
+	}
+	select {
+	case h.followers <- struct{}{}:
+		defer func() { <-h.followers }()
+	default:
+		w.Header().Set("Retry-After", "5")
+		return refuse(http.StatusTooManyRequests, "this replica already has %d followers of output; ask another, or without follow", maxFollowers)
+	}
+	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the stream back
+	writeHeader(w, http.StatusOK, plainText)
+	out := stream{w}
+	_, _ = out.Write(nil) // a silent run's follower gets the header at once
+
+	err := h.scheduler.Follow(r.Context(), id, out)
+	if err != nil && r.Context().Err() == nil {
+		// A clean end would tell the client that the run is over.
+		panic(http.ErrAbortHandler)
+	}
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
+	return nil
+}
+
+// A stream sends each write at once. Only a write has a deadline, so a run may
+// be silent for hours, but a client that stops reading is dropped.
+type stream struct{ w http.ResponseWriter }
+
+func (s stream) Write(p []byte) (int, error) {
+	control := http.NewResponseController(s.w)
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
+	n, err := s.w.Write(p)
+	_ = control.Flush() // a failure shows in the next write, and ends the request's context
+	_ = control.SetWriteDeadline(time.Time{})
+	return n, err
+}

@@ -1,0 +1,92 @@
+package web
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/solocron/solocron/scheduler"
+)
+
+func (h *handler) healthz(_ context.Context, w http.ResponseWriter, _ *http.Request) error {
+	return writeOK(w)
+}
+
+func (h *handler) readyz(_ context.Context, w http.ResponseWriter, _ *http.Request) error {
+	if err := h.scheduler.Ready(); err != nil {
+		return err
+	}
+	return writeOK(w)
+}
+
+func (h *handler) status(ctx context.Context, w http.ResponseWriter, _ *http.Request) error {
+	status, err := h.scheduler.Status(ctx)
+	if err != nil {
+		return writeJSON(w, http.StatusServiceUnavailable, struct {
+			Error string `json:"error"`
+			scheduler.Status
+		}{err.Error(), status})
+	}
+	return writeJSON(w, http.StatusOK, status)
+}
+
+func (h *handler) jobs(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	page, err := readPage(r.URL.Query())
+	if err != nil {
+		return err
+	}
+	jobs, next, err := h.scheduler.Jobs(ctx, page)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, struct {
+		Jobs       []scheduler.JobStatus `json:"jobs"`
+		NextCursor string                `json:"next_cursor"`
+	}{list(jobs), next})
+}
+
+func (h *handler) job(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	job, err := h.scheduler.Job(ctx, r.PathValue("job"))
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, job)
+}
+
+func (h *handler) runs(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	query, err := readHistoryQuery(r.URL.Query())
+	if err != nil {
+		return err
+	}
+	runs, next, err := h.scheduler.History(ctx, r.PathValue("job"), query)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, struct {
+		Runs       []scheduler.Run `json:"runs"`
+		NextCursor string          `json:"next_cursor"`
+	}{list(runs), next})
+}
+
+func (h *handler) run(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	run, err := h.scheduler.Record(ctx, r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, run)
+}
+
+func (h *handler) locks(ctx context.Context, w http.ResponseWriter, _ *http.Request) error {
+	locks, err := h.scheduler.Locks(ctx)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, map[string][]scheduler.Lock{"locks": list(locks)})
+}
+
+func (h *handler) lock(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	lock, err := h.scheduler.Lock(ctx, r.PathValue("name"))
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, lock)
+}

@@ -1,0 +1,104 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/solocron/solocron/scheduler"
+)
+
+const (
+	defaultLimit = 100
+	maxLimit     = 1000
+)
+
+var (
+	states = []scheduler.State{
+		scheduler.StateIdle, scheduler.StateRunning, scheduler.StateWaiting, scheduler.StatePaused, scheduler.StateDisabled,
+	}
+	recordedStatuses = []scheduler.RunStatus{
+		scheduler.RunRunning, scheduler.RunSucceeded, scheduler.RunFailed, scheduler.RunTimedOut, scheduler.RunCanceled,
+		scheduler.RunInterrupted, scheduler.RunLost, scheduler.RunSkipped, scheduler.RunMissed, scheduler.RunUnknown,
+	}
+)
+
+// readBody fills a struct of strings from r's body, which may be empty. An
+// unknown field is an error: a misspelt "for" would pause a job for good.
+func readBody[T any](w http.ResponseWriter, r *http.Request, into *T) error {
+	if r.URL.RawQuery != "" {
+		return invalid("a POST takes its arguments in a JSON body, not in the query")
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return refuse(http.StatusRequestEntityTooLarge, "the body is over 1 MiB")
+	} else if err != nil {
+		return invalid("reading the body: %v", err)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if wrong.Field == "" {
+			return invalid("the body must be a JSON object, not a JSON %s", wrong.Value)
+		}
+		return invalid("%s: must be a string, not a JSON %s", wrong.Field, wrong.Value)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return invalid("the body is not the JSON that this route takes: %s", strings.TrimPrefix(err.Error(), "json: "))
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return invalid("the body goes on after its JSON object")
+	}
+	return nil
+}
+
+func readPage(query url.Values) (scheduler.Page, error) {
+	limit, limitErr := parseLimit(query.Get("limit"))
+	state, stateErr := parseChoice("state", query.Get("state"), states)
+	page := scheduler.Page{Limit: limit, Cursor: query.Get("cursor"), Match: query.Get("q"), State: state}
+	return page, errors.Join(limitErr, stateErr)
+}
+
+func readHistoryQuery(query url.Values) (scheduler.HistoryQuery, error) {
+	limit, limitErr := parseLimit(query.Get("limit"))
+	// In a query, the + of an offset arrives as a space unless it was escaped.
+	since, sinceErr := parseTime("since", strings.ReplaceAll(query.Get("since"), " ", "+"))
+	status, statusErr := parseChoice("status", query.Get("status"), recordedStatuses)
+	history := scheduler.HistoryQuery{Limit: limit, Cursor: query.Get("cursor"), Since: since, Status: status}
+	return history, errors.Join(limitErr, sinceErr, statusErr)
+}
+
+func parseLimit(text string) (int, error) {
+	if text == "" {
+		return defaultLimit, nil
+	}
+	limit, err := strconv.Atoi(text)
+	if err != nil || limit < 1 || limit > maxLimit {
+		return 0, invalid("limit: must be from 1 to %d, not %.60q", maxLimit, text)
+	}
+	return limit, nil
+}
+
+// parseTime returns the zero time for no text.
+func parseTime(field, text string) (time.Time, error) {
+	t, err := time.Parse(time.RFC3339, text)
+	if text != "" && (err != nil || t.IsZero()) {
+		return t, invalid("%s: must be an RFC 3339 time with its offset, such as 2030-01-31T02:30:00Z, not %.60q", field, text)
+	}
+	return t, nil
+}
+
+func parseChoice[T ~string](field, text string, choices []T) (T, error) {
+	if text != "" && !slices.Contains(choices, T(text)) {
+		return "", invalid("%s: must be one of %v, not %.60q", field, choices, text)
+	}
+	return T(text), nil
+}

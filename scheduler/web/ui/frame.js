@@ -1,0 +1,65 @@
+// What surrounds every page: the top bar and the warnings, or else the login.
+
+import { post } from "./api.js";
+import { pause, resume } from "./controls.js";
+import { h, render } from "./dom.js";
+import { ago, clock, instant, span, until } from "./format.js";
+
+const brand = () => h("a.brand", { href: "#/" }, h("img", { src: "ui/icon.svg", alt: "", width: 24, height: 24 }), "solocron");
+
+const changed = () => dispatchEvent(new Event("changed"));
+
+export function topBar(cluster, live) {
+  return h("header.top",
+    brand(),
+    cluster && h("span.namespace", { title: "Namespace" }, cluster.namespace),
+    h("span.contact", { class: live ? "good" : "bad" },
+      live ? ["Live", h("span.wide", ` via ${cluster.replica} · Redis ${cluster.redis.mode}`)] : "Not live"),
+    cluster?.can_control && !cluster.pause && h("button", { key: "pause", onclick: () => pause() }, "Pause all"),
+    cluster?.logged_in && h("button", { key: "logout", onclick: () => post("logout").then(changed, changed) },
+      cluster.can_control ? "Log out" : "Log out (read-only)"));
+}
+
+// warnings lists all that is amiss. outage is the last poll's failure, if any,
+// and heardAt the time of the last good one.
+export function warnings(cluster, outage, heardAt) {
+  const list = [];
+  const warn = (tone, title, text, action) =>
+    list.push(h("div.warning", { key: title, class: tone }, h("p", h("strong", title), " ", text), action));
+
+  if (outage) {
+    const shown = heardAt ? ` What you see is from ${clock(heardAt)}.` : "";
+    warn("bad", outage.title, `${sentence(outage.message)}${shown} Trying again.`);
+  }
+  if (cluster) {
+    const now = instant(cluster.now);
+    if (cluster.pause) {
+      const { since, until: end, reason } = cluster.pause;
+      warn("warn", "All jobs are paused.", `${sentence(reason)} Paused ${ago(since, now)}${end ? `; resumes ${until(end, now)}` : ""}.`,
+        cluster.can_control && h("button", { onclick: () => resume() }, "Resume all"));
+    }
+    for (const replica of cluster.replicas) {
+      if (replica.silent) warn("bad", `${replica.name} is silent.`, `Its last heartbeat was ${span(now - instant(replica.seen_at))} ago.`);
+      if (replica.config_error) warn("warn", `${replica.name} kept its old config.`, replica.config_error);
+    }
+    if (cluster.drift) warn("warn", "Replicas have different jobs.", "That is expected during a rollout. Each replica's config hash is beside its name.");
+    for (const text of cluster.redis.warnings) warn("warn", "Redis:", text);
+  }
+  return h("div.warnings", list);
+}
+
+const sentence = (text) => text && text[0].toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? "" : ".");
+
+export function showLogin(parent, problem) {
+  function onsubmit(event) {
+    event.preventDefault();
+    post("login", { token: event.target.token.value }).then(changed, (error) => showLogin(parent, sentence(error.message)));
+  }
+  render(parent, h("form.card.login", { onsubmit },
+    brand(),
+    h("label", "Token", h("input", { name: "token", type: "password", autocomplete: "current-password", required: true })),
+    h("p.muted", "The value of ", h("code", "http.token"), ", or of ", h("code", "http.read_token"), " to look only."),
+    problem && h("p.problem", { role: "alert" }, problem),
+    h("button.primary", "Log in")));
+  parent.querySelector("input").focus();
+}

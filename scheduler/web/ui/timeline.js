@@ -1,0 +1,89 @@
+// A lane for each replica, with the runs of the listed jobs along it.
+
+import { h } from "./dom.js";
+import { clock, count, instant, number, span } from "./format.js";
+import { card, empty, endOf, percent, summary, tone } from "./parts.js";
+import { runLink } from "./route.js";
+
+const minute = 60_000;
+const periods = { "2m": 2 * minute, "15m": 15 * minute, "2h": 120 * minute, "24h": 1440 * minute };
+const rows = 3; // in a lane, for runs at the same time
+const maxRuns = 3000;
+
+let chosen;
+// A poll brings each job's newest runs; keeping earlier ones fills the period.
+let seen = new Map();
+
+function remember(jobs) {
+  const listed = new Set(jobs.map(({ name }) => name));
+  const kept = [...seen.values()].filter((run) => run.finished_at && listed.has(run.job));
+  const fresh = jobs.flatMap(({ recent }) => recent).filter((run) => run.started_at).map((run) => ({ ...run, start: instant(run.started_at) }));
+  const runs = [...new Map([...kept, ...fresh].map((run) => [run.id, run])).values()].sort((a, b) => a.start - b.start).slice(-maxRuns);
+  seen = new Map(runs.map((run) => [run.id, run]));
+  return runs;
+}
+
+// fitting is the shortest period that shows a good part of the runs.
+function fitting(runs, now) {
+  const age = runs.length ? now - (runs.at(-10) ?? runs[0]).start : 0;
+  return Object.keys(periods).find((name) => age <= periods[name]) ?? "24h";
+}
+
+export function timeline({ cluster, data, now }) {
+  const runs = remember(data.jobs);
+  const period = chosen ?? fitting(runs, now);
+  const from = now - periods[period];
+  const byReplica = Map.groupBy(runs.filter((run) => endOf(run, now) > from), (run) => run.replica);
+  // Records know a replica by its name, so replicas that share one share a lane.
+  const members = Map.groupBy(cluster.replicas, (replica) => replica.name);
+  const names = [...members.keys()].sort().concat([...byReplica.keys()].filter((name) => !members.has(name)).sort());
+
+  const choice = (name) => h("button", {
+    key: name, "aria-pressed": String(name === period),
+    onclick: () => { chosen = name; dispatchEvent(new Event("changed")); },
+  }, name);
+  const tools = [
+    h("span.total", number(cluster.replicas.length)),
+    data.jobs.length < cluster.jobs_total && h("span.muted.wide", `Runs of the ${count(data.jobs.length, "job")} listed below`),
+    h("div.choices", { role: "group", "aria-label": "Period" }, Object.keys(periods).map(choice)),
+  ];
+  return card("timeline", "Replicas", tools,
+    names.length ? h("div.scroll", names.map((name) => h("div.lane", { key: name },
+      h("div.who", h("b.cut", { title: name }, name), members.get(name)?.map((replica) => health(replica, cluster, now)) ?? h("span.muted", "left")),
+      h("svg", { "aria-hidden": "true" },
+        [0, 1, 2, 3, 4].map((i) => h("line", { x1: percent(i / 4), x2: percent(i / 4), y2: "100%" })),
+        bars(byReplica.get(name) ?? [], from, now))))) : empty("No replica has joined yet."),
+    h("div.axis", [4, 3, 2, 1].map((i) => h("span", `${span(periods[period] * i / 4)} ago`)), h("span", "now")));
+}
+
+function health(replica, cluster, now) {
+  const state = replica.silent ? "silent" : replica.draining ? "draining" : replica.running ? `${number(replica.running)} running` : "idle";
+  const title = [
+    `Up ${span(now - instant(replica.started_at))}`,
+    replica.version && `Version ${replica.version}`,
+    `Config ${replica.config_hash}`,
+    `Clock ${replica.clock_offset_ms} ms from Redis's`,
+    ...Object.entries(replica.labels).map((pair) => pair.join("=")),
+  ].filter(Boolean).join("\n");
+  return h("span.health.cut", { key: replica.id, class: replica.silent ? "bad" : replica.draining ? "warn" : "good", title },
+    state, cluster.drift && [" · ", h("code", replica.config_hash.slice(0, 6))]);
+}
+
+// bars puts each run in the first row that is free, or else the one free soonest.
+function bars(runs, from, now) {
+  const laneWidth = document.querySelector(".lane > svg")?.clientWidth ?? 0;
+  const freeAt = Array(rows).fill(0);
+  return runs.map((run) => {
+    const end = endOf(run, now);
+    const free = freeAt.findIndex((time) => time <= run.start);
+    const row = free >= 0 ? free : freeAt.indexOf(Math.min(...freeAt));
+    freeAt[row] = Math.max(freeAt[row], end);
+    const width = Math.max(0.005, (end - Math.max(from, run.start)) / (now - from));
+    const x = Math.min(1 - width, Math.max(0, (run.start - from) / (now - from)));
+    const y = 7 + row * 16;
+    return h("a", { key: run.id, class: tone(run.status), href: runLink(run.job, run.id), tabindex: -1 },
+      h("title", `${clock(run.start)} ${summary(run, now)}`),
+      h("rect", { x: percent(x), width: percent(width), y, height: 14, rx: 2 }),
+      width * laneWidth > 6 * run.job.length + 8 && h("svg", { x: percent(x), width: percent(width), y, height: 14 }, h("text", { x: 5, y: 10.5 }, run.job)));
+  });
+}

@@ -1,0 +1,219 @@
+package web
+
+import (
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/solocron/solocron/internal/duration"
+	"github.com/solocron/solocron/internal/schedule"
+	"github.com/solocron/solocron/scheduler"
+)
+
+// A view is what the dashboard polls for one part of a page. Its size does not
+// grow with the number of jobs.
+type view[T any] func(context.Context, *http.Request) (T, error)
+
+const (
+	jobsShown  = 50
+	runsShown  = 24 // of each job in the list
+	locksShown = 50
+
+	// failing is a filter that the dashboard offers beside the states.
+	failing = "failing"
+)
+
+// compressed serves a view. Runs are so alike that they shrink tenfold.
+func compressed[T any](load view[T]) endpoint {
+	return func(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+		answer, err := load(ctx, r)
+		if err != nil {
+			return err
+		}
+		if !strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+			return writeJSON(w, http.StatusOK, answer)
+		}
+		w.Header().Set("Content-Encoding", "gzip")
+		writeHeader(w, http.StatusOK, "application/json")
+		zip, _ := gzip.NewWriterLevel(w, gzip.BestSpeed)
+		_ = json.NewEncoder(zip).Encode(answer)
+		_ = zip.Close()
+		return nil
+	}
+}
+
+type clusterView struct {
+	scheduler.Status                // with jobs only while Redis is away: those that still run here
+	Counts           map[string]int `json:"counts"` // by filter; empty if the status lists only some jobs
+	CanControl       bool           `json:"can_control"`
+	LoggedIn         bool           `json:"logged_in"`
+}
+
+func (h *handler) clusterView(ctx context.Context, r *http.Request) (clusterView, error) {
+	status, err := h.scheduler.Status(ctx)
+	view := clusterView{
+		Status:     status,
+		Counts:     map[string]int{},
+		CanControl: h.gate.role(r) == operator,
+		LoggedIn:   h.gate.sessionRole(r, time.Now()) != stranger,
+	}
+	if err != nil {
+		view.Redis.OK, view.Redis.Error = false, err.Error()
+		return view, nil
+	}
+	if len(status.Jobs) == status.JobsTotal {
+		for _, job := range status.Jobs {
+			view.Counts[string(job.State)]++
+			if isFailing(job) {
+				view.Counts[failing]++
+			}
+		}
+	}
+	view.Jobs = []scheduler.JobStatus{}
+	return view, nil
+}
+
+func isFailing(job scheduler.JobStatus) bool {
+	return job.LastRun != nil && job.LastRun.Status != scheduler.RunSucceeded && job.LastRun.Status != scheduler.RunCanceled
+}
+
+type jobsView struct {
+	Jobs       []listedJob      `json:"jobs"`
+	NextCursor string           `json:"next_cursor"`
+	Locks      []scheduler.Lock `json:"locks"` // the longest held
+	LocksTotal int              `json:"locks_total"`
+}
+
+type listedJob struct {
+	scheduler.JobStatus
+	Words  []string        `json:"words"` // each schedule, described
+	Recent []scheduler.Run `json:"recent"`
+}
+
+func (h *handler) jobsView(ctx context.Context, r *http.Request) (jobsView, error) {
+	jobs, next, err := h.pageOfJobs(ctx, r.URL.Query())
+	if err != nil {
+		return jobsView{}, err
+	}
+	names := make([]string, len(jobs))
+	for i, job := range jobs {
+		names[i] = job.Name
+	}
+	recent, err := h.scheduler.Recent(ctx, names, runsShown)
+	if err != nil {
+		return jobsView{}, err
+	}
+	locks, err := h.scheduler.Locks(ctx)
+	if err != nil {
+		return jobsView{}, err
+	}
+	match := r.URL.Query().Get("q")
+	locks = slices.DeleteFunc(locks, func(lock scheduler.Lock) bool { return !strings.Contains(lock.Name, match) })
+	slices.SortStableFunc(locks, func(a, b scheduler.Lock) int { return a.AcquiredAt.Compare(b.AcquiredAt) })
+
+	view := jobsView{Jobs: []listedJob{}, NextCursor: next, Locks: list(locks[:min(len(locks), locksShown)]), LocksTotal: len(locks)}
+	for _, job := range jobs {
+		view.Jobs = append(view.Jobs, listedJob{job, describe(job), list(recent[job.Name])})
+	}
+	return view, nil
+}
+
+func (h *handler) pageOfJobs(ctx context.Context, query url.Values) ([]scheduler.JobStatus, string, error) {
+	onlyFailing := query.Get("state") == failing
+	if onlyFailing {
+		query.Del("state")
+	}
+	page, err := readPage(query)
+	if err != nil {
+		return nil, "", err
+	}
+	if !onlyFailing {
+		page.Limit = jobsShown
+		return h.scheduler.Jobs(ctx, page)
+	}
+	var found []scheduler.JobStatus
+	for page.Limit = maxLimit; ; {
+		jobs, next, err := h.scheduler.Jobs(ctx, page)
+		if err != nil {
+			return nil, "", err
+		}
+		found = append(found, slices.DeleteFunc(jobs, func(job scheduler.JobStatus) bool { return !isFailing(job) })...)
+		if len(found) > jobsShown {
+			return found[:jobsShown], found[jobsShown-1].Name, nil // a cursor is the last name seen
+		}
+		if page.Cursor = next; next == "" {
+			return found, "", nil
+		}
+	}
+}
+
+type jobView struct {
+	scheduler.JobStatus
+	Words    []string    `json:"words"`
+	Settings [][2]string `json:"settings"` // names and values
+}
+
+func (h *handler) jobView(ctx context.Context, r *http.Request) (jobView, error) {
+	job, err := h.scheduler.Job(ctx, r.PathValue("job"))
+	if err != nil {
+		return jobView{}, err
+	}
+	view := jobView{job, describe(job), [][2]string{}}
+	if definition, ok := h.scheduler.Definition(job.Name); ok {
+		view.Settings = settings(definition.WithDefaults())
+	}
+	return view, nil
+}
+
+// describe puts each of a job's schedules in words.
+func describe(job scheduler.JobStatus) []string {
+	words := append([]string{}, job.Schedule...)
+	zone, err := schedule.LoadZone(job.Timezone)
+	if err != nil {
+		return words
+	}
+	for i, expr := range job.Schedule {
+		if parsed, err := schedule.Parse(expr, zone); err == nil {
+			words[i] = parsed.Describe()
+			if own := parsed.Zone().String(); own != zone.String() {
+				words[i] += " in " + own
+			}
+		}
+	}
+	return words
+}
+
+// settings lists the policies that decide whether a tick runs. The task, the
+// ping and the notifiers are left out, for they may hold secrets.
+func settings(job scheduler.Job) [][2]string {
+	var rows [][2]string
+	add := func(name, value string, set bool) {
+		if set {
+			rows = append(rows, [2]string{name, value})
+		}
+	}
+	var labels []string
+	for key, value := range job.RunOn {
+		labels = append(labels, key+"="+value)
+	}
+	slices.Sort(labels)
+	add("overlap", string(job.Overlap), true)
+	add("catch_up", string(job.CatchUp), true)
+	add("catch_up_window", duration.Format(job.CatchUpWindow), job.CatchUp != scheduler.CatchUpNone)
+	add("lock", job.Lock, job.Lock != job.Name)
+	add("lock_ttl", duration.Format(job.LockTTL), true)
+	add("timeout", duration.Format(job.Timeout), job.Timeout > 0)
+	add("retries", strconv.Itoa(job.Retries), job.Retries > 0)
+	add("backoff", duration.Format(max(job.Backoff, 0)), job.Retries > 0)
+	add("jitter", duration.Format(job.Jitter), job.Jitter > 0)
+	add("run_on", strings.Join(labels, ", "), len(labels) > 0)
+	add("then", strings.Join(job.Then, ", "), len(job.Then) > 0)
+	add("expect_success_every", duration.Format(job.ExpectSuccessEvery), job.ExpectSuccessEvery > 0)
+	return rows
+}
