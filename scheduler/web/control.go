@@ -6,13 +6,9 @@ import (
 	"net/http"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/solocron/solocron/internal/duration"
 )
-
-// maxReason is in characters. A pause's reason is repeated in every job's status.
-const maxReason = 500
 
 func (h *handler) trigger(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
 	var body struct {
@@ -84,9 +80,6 @@ func pauseWith(w http.ResponseWriter, r *http.Request, pause func(time.Duration,
 		if d <= 0 {
 			return invalid("for: must be more than zero; leave it out to pause until resumed")
 		}
-	}
-	if n := utf8.RuneCountInString(body.Reason); n > maxReason {
-		return invalid("reason: must be at most %d characters long, not %d", maxReason, n)
 	}
 	if err := pause(d, body.Reason); err != nil {
 		return err

@@ -55,7 +55,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-        - {name: q, in: query, description: Part of the name., schema: {type: string}}
+        - {name: q, in: query, description: Part of the name in any case., schema: {type: string}}
         - {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
       responses:
         "200":
@@ -87,7 +87,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-        - {name: since, in: query, description: Leave out older records., schema: {$ref: "#/components/schemas/Time"}}
+        - {name: since, in: query, description: Leave out what had ended before., schema: {$ref: "#/components/schemas/Time"}}
         - {name: status, in: query, description: Any status but queued., schema: {$ref: "#/components/schemas/RunStatus"}}
       responses:
         "200":
@@ -163,7 +163,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/job"}]
     post:
       operationId: triggerJob
-      summary: Queue a run; 409 if the job is running and its overlap is skip
+      summary: Queue a run; 409 if the job is paused, disabled, or running with overlap set to skip
       requestBody:
         content:
           application/json:

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,16 +17,6 @@ import (
 const (
 	defaultLimit = 100
 	maxLimit     = 1000
-)
-
-var (
-	states = []scheduler.State{
-		scheduler.StateIdle, scheduler.StateRunning, scheduler.StateWaiting, scheduler.StatePaused, scheduler.StateDisabled,
-	}
-	recordedStatuses = []scheduler.RunStatus{
-		scheduler.RunRunning, scheduler.RunSucceeded, scheduler.RunFailed, scheduler.RunTimedOut, scheduler.RunCanceled,
-		scheduler.RunInterrupted, scheduler.RunLost, scheduler.RunSkipped, scheduler.RunMissed, scheduler.RunUnknown,
-	}
 )
 
 // readBody fills a struct of strings from r's body, which may be empty. An
@@ -61,19 +50,16 @@ func readBody[T any](w http.ResponseWriter, r *http.Request, into *T) error {
 }
 
 func readPage(query url.Values) (scheduler.Page, error) {
-	limit, limitErr := parseLimit(query.Get("limit"))
-	state, stateErr := parseChoice("state", query.Get("state"), states)
-	page := scheduler.Page{Limit: limit, Cursor: query.Get("cursor"), Match: query.Get("q"), State: state}
-	return page, errors.Join(limitErr, stateErr)
+	limit, err := parseLimit(query.Get("limit"))
+	return scheduler.Page{Limit: limit, Cursor: query.Get("cursor"), Match: query.Get("q"), State: scheduler.State(query.Get("state"))}, err
 }
 
 func readHistoryQuery(query url.Values) (scheduler.HistoryQuery, error) {
 	limit, limitErr := parseLimit(query.Get("limit"))
 	// In a query, the + of an offset arrives as a space unless it was escaped.
 	since, sinceErr := parseTime("since", strings.ReplaceAll(query.Get("since"), " ", "+"))
-	status, statusErr := parseChoice("status", query.Get("status"), recordedStatuses)
-	history := scheduler.HistoryQuery{Limit: limit, Cursor: query.Get("cursor"), Since: since, Status: status}
-	return history, errors.Join(limitErr, sinceErr, statusErr)
+	history := scheduler.HistoryQuery{Limit: limit, Cursor: query.Get("cursor"), Since: since, Status: scheduler.RunStatus(query.Get("status"))}
+	return history, errors.Join(limitErr, sinceErr)
 }
 
 func parseLimit(text string) (int, error) {
@@ -94,11 +80,4 @@ func parseTime(field, text string) (time.Time, error) {
 		return t, invalid("%s: must be an RFC 3339 time with its offset, such as 2030-01-31T02:30:00Z, not %.60q", field, text)
 	}
 	return t, nil
-}
-
-func parseChoice[T ~string](field, text string, choices []T) (T, error) {
-	if text != "" && !slices.Contains(choices, T(text)) {
-		return "", invalid("%s: must be one of %v, not %.60q", field, choices, text)
-	}
-	return T(text), nil
 }

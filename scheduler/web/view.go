@@ -29,7 +29,7 @@ const (
 	failing = "failing"
 )
 
-// compressed serves a view. Runs are so alike that they shrink tenfold.
+// compressed serves a view. Records are much alike, and shrink well.
 func compressed[T any](load view[T]) endpoint {
 	return func(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
 		answer, err := load(ctx, r)
@@ -113,8 +113,8 @@ func (h *handler) jobsView(ctx context.Context, r *http.Request) (jobsView, erro
 	if err != nil {
 		return jobsView{}, err
 	}
-	match := r.URL.Query().Get("q")
-	locks = slices.DeleteFunc(locks, func(lock scheduler.Lock) bool { return !strings.Contains(lock.Name, match) })
+	match := strings.ToLower(r.URL.Query().Get("q"))
+	locks = slices.DeleteFunc(locks, func(lock scheduler.Lock) bool { return !strings.Contains(strings.ToLower(lock.Name), match) })
 	slices.SortStableFunc(locks, func(a, b scheduler.Lock) int { return a.AcquiredAt.Compare(b.AcquiredAt) })
 
 	view := jobsView{Jobs: []listedJob{}, NextCursor: next, Locks: list(locks[:min(len(locks), locksShown)]), LocksTotal: len(locks)}
@@ -124,30 +124,27 @@ func (h *handler) jobsView(ctx context.Context, r *http.Request) (jobsView, erro
 	return view, nil
 }
 
-func (h *handler) pageOfJobs(ctx context.Context, query url.Values) ([]scheduler.JobStatus, string, error) {
-	onlyFailing := query.Get("state") == failing
-	if onlyFailing {
-		query.Del("state")
-	}
+// pageOfJobs fills a page, however far it has to look.
+func (h *handler) pageOfJobs(ctx context.Context, query url.Values) (found []scheduler.JobStatus, next string, err error) {
 	page, err := readPage(query)
 	if err != nil {
 		return nil, "", err
 	}
-	if !onlyFailing {
-		page.Limit = jobsShown
-		return h.scheduler.Jobs(ctx, page)
+	page.Limit = jobsShown + 1
+	onlyFailing := page.State == failing
+	if onlyFailing {
+		page.Limit, page.State = maxLimit, ""
 	}
-	var found []scheduler.JobStatus
-	for page.Limit = maxLimit; ; {
-		jobs, next, err := h.scheduler.Jobs(ctx, page)
+	for {
+		jobs, cursor, err := h.scheduler.Jobs(ctx, page)
 		if err != nil {
 			return nil, "", err
 		}
-		found = append(found, slices.DeleteFunc(jobs, func(job scheduler.JobStatus) bool { return !isFailing(job) })...)
+		found = append(found, slices.DeleteFunc(jobs, func(job scheduler.JobStatus) bool { return onlyFailing && !isFailing(job) })...)
 		if len(found) > jobsShown {
 			return found[:jobsShown], found[jobsShown-1].Name, nil // a cursor is the last name seen
 		}
-		if page.Cursor = next; next == "" {
+		if page.Cursor = cursor; cursor == "" {
 			return found, "", nil
 		}
 	}

@@ -25,7 +25,7 @@ export function topBar(cluster, live) {
 export function warnings(cluster, outage, heardAt) {
   const list = [];
   const warn = (tone, title, text, action) =>
-    list.push(h("div.warning", { key: title, class: tone }, h("p", h("strong", title), " ", text), action));
+    list.push(h("div.warning", { key: title, class: tone }, h("p", title && [h("strong", title), " "], text), action));
 
   if (outage) {
     const shown = heardAt ? ` What you see is from ${clock(heardAt)}.` : "";
@@ -43,7 +43,7 @@ export function warnings(cluster, outage, heardAt) {
       if (replica.config_error) warn("warn", `${replica.name} kept its old config.`, replica.config_error);
     }
     if (cluster.drift) warn("warn", "Replicas have different jobs.", "That is expected during a rollout. Each replica's config hash is beside its name.");
-    for (const text of cluster.redis.warnings) warn("warn", "Redis:", text);
+    for (const text of cluster.redis.warnings) warn("warn", "", text);
   }
   return h("div.warnings", list);
 }

@@ -37,14 +37,13 @@ export function view(page) {
 }
 
 function controls(job, now) {
-  const busy = job.state === "running" || job.state === "waiting" || Boolean(job.lock);
+  // A job that is paused mid-run is still running, and only its reason tells.
+  const paused = job.state === "paused" || job.reason.startsWith("later ticks are paused");
   return h("div.controls",
-    h("button.primary", { onclick: () => trigger(job) }, "Run now"),
-    h("button", { key: "pause", onclick: () => pause(job) }, "Pause"),
-    // A paused job shows as running until its run ends, so Resume is offered then too.
-    h("button", { key: "resume", disabled: !busy && job.state !== "paused", onclick: () => resume(job) }, "Resume"),
+    h("button.primary", { disabled: paused || job.state === "disabled", onclick: () => trigger(job) }, "Run now"),
+    h("button", { key: "pause", onclick: () => (paused ? resume(job) : pause(job)) }, paused ? "Resume" : "Pause"),
     h("button", { key: "backfill", disabled: !job.schedule.length, onclick: () => backfill(job, now - day, now) }, "Backfill"),
-    h("button", { key: "cancel", disabled: !busy && job.state !== "paused", onclick: () => cancel(job) }, "Cancel"));
+    h("button", { key: "cancel", disabled: job.state === "idle", onclick: () => cancel(job) }, "Cancel run"));
 }
 
 const schedule = (job, now) => card("schedule", "Schedule", h("span.muted", job.timezone),

@@ -64,10 +64,10 @@ function jobRow(job, now) {
       h("span.muted.cut", { title: `${words}\n${job.schedule.join("\n")}` }, words)),
     h("td.state",
       h("span.line", badge(job.state), job.lock && h("b.cut", { title: `${job.lock.holder} holds the lock` }, job.lock.holder)),
-      job.reason ? h("span.muted.reason", { title: job.reason }, job.reason) : job.lock && lease(job.lock, now)),
+      job.reason && job.state !== "idle" ? h("span.muted.reason", { title: job.reason }, job.reason) : job.lock && lease(job.lock, now)),
     h("td.recent", strip(job, now)),
     h("td.last", lastOutcome(job, now)),
-    h("td.next", job.next_run && [
+    h("td.next", { class: job.state === "paused" && "void" }, job.next_run && [
       h("span", until(job.next_run, now)),
       h("span.muted.cut", { title: job.timezone }, `${stamp(job.next_run, job.timezone, now)} ${offset(job.next_run, job.timezone)}`),
     ]));

@@ -1,7 +1,7 @@
 // A lane for each replica, with the runs of the listed jobs along it.
 
 import { h } from "./dom.js";
-import { clock, count, instant, number, span } from "./format.js";
+import { clock, instant, number, span } from "./format.js";
 import { card, empty, endOf, percent, summary, tone } from "./parts.js";
 import { runLink } from "./route.js";
 
@@ -44,7 +44,7 @@ export function timeline({ cluster, data, now }) {
   }, name);
   const tools = [
     h("span.total", number(cluster.replicas.length)),
-    data.jobs.length < cluster.jobs_total && h("span.muted.wide", `Runs of the ${count(data.jobs.length, "job")} listed below`),
+    data.jobs.length < cluster.jobs_total && h("span.muted.wide", "Runs of the jobs listed below"),
     h("div.choices", { role: "group", "aria-label": "Period" }, Object.keys(periods).map(choice)),
   ];
   return card("timeline", "Replicas", tools,
