@@ -33,6 +33,9 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetErr(a.stderr)
 	root.AddCommand(
 		// Running jobs.
+		a.runCommand(),
+		a.initCommand(),
+		a.schemaCommand(),
 
 		// Looking at a cluster, and acting on it.
 		a.statusCommand(),

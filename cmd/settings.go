@@ -2,36 +2,61 @@ package cmd
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/solocron/solocron/internal/config"
+	"github.com/solocron/solocron/internal/lease"
+	"github.com/solocron/solocron/internal/redisconn"
 )
+
+const defaultConfigFile = "config.yaml"
 
 // A setting comes from a flag, else from a variable, else from the config file.
 type setting struct {
-	flag  string
-	usage string
+	flag, usage string
+
+	key   string // in the file
+	field func(*config.Settings) *string
+	check func(string) error
 }
 
 var (
-	redisSetting     = setting{"redis", "the `URL` of Redis"}
-	namespaceSetting = setting{"namespace", "the `name` of the cluster within Redis"}
-	urlSetting       = setting{"url", "the `URL` of any replica"}
-	tokenSetting     = setting{"token", "the `token` of the HTTP API"}
+	redisSetting     = setting{"redis", "the `URL` of Redis", "redis.url", func(s *config.Settings) *string { return &s.Redis.URL }, redisconn.CheckURL}
+	namespaceSetting = setting{"namespace", "the `name` of the cluster within Redis", "redis.namespace", func(s *config.Settings) *string { return &s.Redis.Namespace }, lease.CheckNamespace}
+	nameSetting      = setting{"name", "this replica's `name`", "replica.name", func(s *config.Settings) *string { return &s.Replica.Name }, nil}
+	listenSetting    = setting{"listen", "the `address` of the HTTP server, or off", "http.listen", func(s *config.Settings) *string { return &s.HTTP.Listen }, config.CheckListen}
+	tokenSetting     = setting{"token", "the `token` of the HTTP API", "http.token", func(s *config.Settings) *string { return &s.HTTP.Token }, nil}
+	logLevelSetting  = setting{"log-level", "the least `level` to log: debug, info, warn or error", "log.level", func(s *config.Settings) *string { return &s.Log.Level }, config.CheckLogLevel}
+	logFormatSetting = setting{"log-format", "the log's `format`: auto, text or json", "log.format", func(s *config.Settings) *string { return &s.Log.Format }, config.CheckLogFormat}
+
+	// These two are not in the file.
+	configSetting = setting{flag: "config"}
+	urlSetting    = setting{flag: "url", usage: "the `URL` of any replica"}
 )
 
 func (s setting) variable() string {
 	return "SOLOCRON_" + strings.ToUpper(strings.ReplaceAll(s.flag, "-", "_"))
 }
 
-func (s setting) given(c *cobra.Command) string {
-	if flag := c.Flags().Lookup(s.flag); flag != nil && flag.Changed {
-		return flag.Value.String()
+// given returns the value of the flag or else of the variable, and which it was.
+func (s setting) given(c *cobra.Command) (value, source string) {
+	if flag := c.Flags().Lookup(s.flag); flag != nil && flag.Value.String() != "" {
+		return flag.Value.String(), "--" + s.flag
 	}
-	return os.Getenv(s.variable())
+	return os.Getenv(s.variable()), s.variable()
+}
+
+func (s setting) value(c *cobra.Command) string {
+	value, _ := s.given(c)
+	return value
 }
 
 // settingFlags gives a command -c and a flag for each of the settings.
@@ -42,12 +67,102 @@ func settingFlags(c *cobra.Command, settings ...setting) {
 	}
 }
 
+// overrides is the settings that the command line or the environment gives.
+type overrides []override
+
+type override struct {
+	setting
+	text string
+}
+
+func findOverrides(c *cobra.Command, settings ...setting) (overrides, error) {
+	var found overrides
+	for _, s := range settings {
+		value, source := s.given(c)
+		if value == "" {
+			continue
+		}
+		if s.check != nil {
+			if err := s.check(value); err != nil {
+				return nil, usageErrorf("%s: %w", source, err)
+			}
+		}
+		found = append(found, override{s, value})
+	}
+	return found, nil
+}
+
+// leaves reports whether the file's value for a key counts. If it does not, its
+// variables need not be set.
+func (all overrides) leaves(key string) bool {
+	return !slices.ContainsFunc(all, func(o override) bool { return o.key == key })
+}
+
+func (all overrides) apply(settings *config.Settings) {
+	for _, o := range all {
+		*o.field(settings) = o.text
+	}
+}
+
+// sectionSettings resolves one section for a command that runs no jobs, and so
+// needs no other section's secrets. It reads a file only if one is named.
+func sectionSettings(c *cobra.Command, section string, settings ...setting) (config.Settings, error) {
+	resolved := config.DefaultSettings()
+	given, err := findOverrides(c, settings...)
+	if err != nil {
+		return resolved, err
+	}
+	if path := configSetting.value(c); path != "" {
+		loaded, err := config.Load(path, config.Options{SettingsOnly: true, Expand: func(key string) bool {
+			return strings.HasPrefix(key, section+".") && given.leaves(key)
+		}})
+		if err != nil {
+			return resolved, configError(err)
+		}
+		resolved = loaded.Settings
+	}
+	given.apply(&resolved)
+	return resolved, nil
+}
+
+// configError is how a command fails on a config that cannot be loaded.
+func configError(err error) error {
+	if problems, ok := errors.AsType[config.Problems](err); ok {
+		// Each on a line of its own, from which an editor can jump to it.
+		return usageErrorf("the config is not valid:\n%w", problems)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; name a config with -c, or write one with 'solocron init'", err)
+	}
+	return usageError(err)
+}
+
 // replicaFlags gives a command -c, --url and --token, which replicaSettings reads.
 func replicaFlags(c *cobra.Command) { settingFlags(c, urlSetting, tokenSetting) }
 
 // replicaSettings says which replica to ask, and with which token.
 func replicaSettings(c *cobra.Command) (url, token string, err error) {
-	return cmp.Or(urlSetting.given(c), "http://"+config.DefaultSettings().HTTP.Listen), tokenSetting.given(c), nil
+	settings, err := sectionSettings(c, "http", listenSetting, tokenSetting)
+	if err != nil {
+		return "", "", err
+	}
+	url = cmp.Or(urlSetting.value(c), localURL(settings.HTTP.Listen), settings.HTTP.ExternalURL)
+	if url == "" {
+		return "", "", usageErrorf("http.listen is off: name a replica that serves HTTP with --url")
+	}
+	return url, cmp.Or(settings.HTTP.Token, settings.HTTP.ReadToken), nil
+}
+
+// localURL is how this machine reaches a server that listens on address, or "" for off.
+func localURL(address string) string {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return ""
+	}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
 }
 
 // redisFlags gives a command -c, --redis and --namespace, which redisSettings reads.
@@ -55,11 +170,9 @@ func redisFlags(c *cobra.Command) { settingFlags(c, redisSetting, namespaceSetti
 
 // redisSettings says which Redis to use. Its URL is not empty, but may be "embedded".
 func redisSettings(c *cobra.Command) (config.Redis, error) {
-	redis := config.DefaultSettings().Redis
-	redis.URL = redisSetting.given(c)
-	redis.Namespace = cmp.Or(namespaceSetting.given(c), redis.Namespace)
-	if redis.URL == "" {
-		return redis, usageErrorf("no Redis is named: give --redis redis://HOST:6379, or set SOLOCRON_REDIS or redis.url")
+	settings, err := sectionSettings(c, "redis", redisSetting, namespaceSetting)
+	if err == nil && settings.Redis.URL == "" {
+		err = usageErrorf("no Redis is named: give --redis redis://HOST:6379, or set SOLOCRON_REDIS or redis.url")
 	}
-	return redis, nil
+	return settings.Redis, err
 }

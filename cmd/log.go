@@ -1,0 +1,63 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/lmittmann/tint"
+	"golang.org/x/term"
+
+	"github.com/solocron/solocron/internal/config"
+	"github.com/solocron/solocron/internal/logqueue"
+)
+
+const (
+	logQueueSize = 4 << 20
+	logFlushTime = 2 * time.Second
+)
+
+// A queuedLog never holds up its callers, which renew leases, however slowly it is read.
+type queuedLog struct {
+	*slog.Logger
+	level slog.LevelVar
+	queue *logqueue.Writer
+}
+
+func openLog(stderr io.Writer, settings config.Log) *queuedLog {
+	l := &queuedLog{}
+	l.setLevel(settings.Level)
+	file, ok := stderr.(*os.File)
+	terminal := ok && term.IsTerminal(int(file.Fd()))
+	logTo := func(w io.Writer) *slog.Logger {
+		if settings.Format == "json" || settings.Format == "auto" && !terminal {
+			return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: &l.level}))
+		}
+		return slog.New(tint.NewTextHandler(w, &tint.Options{
+			Level: &l.level, TimeFormat: time.DateTime, NoColor: !terminal || os.Getenv("NO_COLOR") != "",
+		}))
+	}
+	direct := logTo(stderr)
+	l.queue = logqueue.New(stderr, logQueueSize, func(lines int) {
+		direct.Error("log lines were dropped: stderr is not read as fast as it is written", "lines", lines)
+	})
+	l.Logger = logTo(l.queue)
+	return l
+}
+
+func (l *queuedLog) setLevel(name string) {
+	_ = l.level.UnmarshalText([]byte(name)) // checked with the rest of the config
+}
+
+func (l *queuedLog) close() { l.queue.Close(logFlushTime) }
+
+// redisClientLog takes go-redis's messages. They repeat with each retry, and
+// the scheduler already tells of an outage's start and end.
+type redisClientLog struct{ log *slog.Logger }
+
+func (r redisClientLog) Printf(ctx context.Context, format string, args ...any) {
+	r.log.DebugContext(ctx, "redis client", "message", fmt.Sprintf(format, args...))
+}

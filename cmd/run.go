@@ -1,0 +1,167 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/spf13/cobra"
+
+	"github.com/solocron/solocron/internal/config"
+	"github.com/solocron/solocron/internal/crontab"
+	"github.com/solocron/solocron/internal/embedded"
+	"github.com/solocron/solocron/internal/guardian"
+	"github.com/solocron/solocron/internal/redisconn"
+	"github.com/solocron/solocron/scheduler"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "run",
+		Short: "Run a replica",
+		Long: `Run a replica. Replicas that share a Redis and a namespace share their jobs.
+
+It reloads when its config changes, and on SIGHUP. On SIGTERM or Ctrl-C it leaves
+new ticks to the others and waits for its runs; a second signal stops them.`,
+		Example: `  solocron run                                    # the jobs of ./config.yaml
+  solocron run -c jobs.yaml --redis redis://db:6379 --listen :7676
+  solocron run --crontab my.crontab --redis embedded`,
+		Args: cobra.NoArgs,
+	}
+	// The token has no flag, which would show it to every user for as long as the replica runs.
+	flags := []setting{redisSetting, namespaceSetting, nameSetting, listenSetting, logLevelSetting, logFormatSetting}
+	settingFlags(c, flags...)
+	crontabFile := c.Flags().String("crontab", "", "run the jobs of a crontab `file` instead of a config")
+	var cron crontab.Options
+	c.Flags().BoolVar(&cron.System, "system", false, "the crontab has a user column, as /etc/crontab does")
+	c.Flags().StringVar(&cron.Timezone, "timezone", "", "the `zone` of the crontab's schedules (default UTC)")
+	c.MarkFlagsMutuallyExclusive("config", "crontab")
+
+	c.RunE = func(c *cobra.Command, _ []string) error {
+		given, err := findOverrides(c, append(flags, tokenSetting)...)
+		if err != nil {
+			return err
+		}
+		source := &configSource{path: cmp.Or(*crontabFile, configSetting.value(c), defaultConfigFile), overrides: given, funcs: a.funcs}
+		if *crontabFile != "" {
+			source.crontab = &cron
+		} else if cron != (crontab.Options{}) {
+			return usageErrorf("--system and --timezone go with --crontab")
+		}
+		if err := guardian.BecomeInit(); err != nil {
+			return err
+		}
+		return a.runReplica(c.Context(), source)
+	}
+	return c
+}
+
+func (a *app) runReplica(ctx context.Context, source *configSource) error {
+	// Signals are caught before the load, which a large config makes long. A
+	// caught SIGPIPE keeps the death of the log's reader from killing the replica.
+	stops, hangups := make(chan os.Signal, 2), make(chan os.Signal, 1)
+	signal.Notify(stops, syscall.SIGTERM, os.Interrupt)
+	signal.Notify(hangups, syscall.SIGHUP)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	loaded, warnings, err := source.load()
+	if err != nil {
+		return configError(err)
+	}
+	settings := loaded.Settings
+	log := openLog(a.stderr, settings.Log)
+	defer log.close()
+	slog.SetDefault(log.Logger)
+	redis.SetLogger(redisClientLog{log.Logger})
+
+	rdb, closeStore, err := openStore(settings.Redis)
+	if err != nil {
+		return err
+	}
+	defer closeStore()
+	s, err := scheduler.New(rdb, schedulerConfig(settings, log.Logger))
+	if err != nil {
+		return usageError(err)
+	}
+	if err := s.Replace(loaded.Jobs); err != nil {
+		return usageError(err)
+	}
+	url, stopServing, err := serveHTTP(s, settings.HTTP, log.Logger)
+	if err != nil {
+		return err
+	}
+	defer stopServing()
+
+	log.Info("starting", "version", version(), "config", source.path, "jobs", len(loaded.Jobs),
+		"redis", redisconn.Redact(settings.Redis.URL), "namespace", settings.Redis.Namespace, "http", url)
+	for _, warning := range warnings {
+		log.Warn(warning)
+	}
+
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	alive, end := context.WithCancel(ctx)
+	defer end()
+	taking, drain := context.WithCancel(alive)
+	defer drain()
+	helpers.Go(func() { (&reloader{source, s, log, settings}).run(taking, hangups) })
+	helpers.Go(func() { stopOnSignals(alive, stops, log.Logger, drain, s.Interrupt) })
+	defer log.Info("stopped")
+	return s.Run(taking)
+}
+
+// stopOnSignals drains at the first signal, and hurries at the second.
+func stopOnSignals(ctx context.Context, signals <-chan os.Signal, log *slog.Logger, drain, hurry func()) {
+	for _, step := range []struct {
+		message string
+		take    func()
+	}{{"shutting down; a second signal stops runs at once", drain}, {"stopping runs", hurry}} {
+		select {
+		case received := <-signals:
+			log.Info(step.message, "signal", received.String())
+			step.take()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// openStore returns a client of Redis, or of an embedded store that it starts.
+func openStore(settings config.Redis) (rdb redis.UniversalClient, closeStore func(), err error) {
+	switch settings.URL {
+	case "":
+		// Replicas that each fell back to a store of their own would each run every job.
+		return nil, nil, usageErrorf("no Redis is named: set redis.url, --redis or SOLOCRON_REDIS to " +
+			"redis://HOST:6379 for replicas that share jobs, or to embedded for this machine alone")
+	case redisconn.EmbeddedURL:
+		store, err := embedded.Start()
+		if err != nil {
+			return nil, nil, err
+		}
+		return store.Client(), store.Close, nil
+	}
+	rdb, err = redisconn.Open(redisconn.Options{URL: settings.URL, Username: settings.Username, Password: settings.Password, TLS: settings.TLS})
+	if err != nil {
+		return nil, nil, usageError(err)
+	}
+	return rdb, func() { _ = rdb.Close() }, nil
+}
+
+func schedulerConfig(settings config.Settings, log *slog.Logger) scheduler.Config {
+	return scheduler.Config{
+		Name:         settings.Replica.Name,
+		Namespace:    settings.Redis.Namespace,
+		Labels:       settings.Replica.Labels,
+		Version:      version(),
+		MaxRunning:   settings.Replica.MaxRunning,
+		Drain:        settings.Replica.Drain,
+		WaitReplicas: settings.Redis.WaitReplicas,
+		Logger:       log,
+		QuietOutput:  !settings.Log.Output,
+	}
+}

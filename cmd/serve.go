@@ -1,0 +1,69 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/solocron/solocron/internal/config"
+	"github.com/solocron/solocron/scheduler"
+	"github.com/solocron/solocron/scheduler/web"
+)
+
+// serveHTTP starts a replica's server. stop gives open requests a moment, and waits for its end.
+func serveHTTP(s *scheduler.Scheduler, settings config.HTTP, log *slog.Logger) (url string, stop func(), err error) {
+	if settings.Listen == config.ListenOff {
+		return config.ListenOff, func() {}, nil
+	}
+	listener, err := net.Listen("tcp", settings.Listen)
+	if err != nil {
+		return "", nil, fmt.Errorf("%w; pick another address with --listen, such as --listen 127.0.0.1:7677, or --listen off", err)
+	}
+	server := &http.Server{
+		Handler:           replicaHandler(s, settings),
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second,
+		WriteTimeout:      30 * time.Second, // the handler moves it on while it follows output
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+	}
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			log.Error("the HTTP server has stopped", "error", err)
+		}
+	})
+	return localURL(listener.Addr().String()), func() {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close() // on those who follow another replica's run
+		}
+		serving.Wait()
+	}, nil
+}
+
+func replicaHandler(s *scheduler.Scheduler, settings config.HTTP) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	scrape := promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8})
+	api := web.Handler(s, web.Config{Token: settings.Token, ReadToken: settings.ReadToken, ExternalURL: settings.ExternalURL})
+	// No mux here: it would redirect paths that it finds unclean, such as a lock's name.
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/metrics" {
+			scrape.ServeHTTP(w, r)
+		} else {
+			api.ServeHTTP(w, r)
+		}
+	})
+}

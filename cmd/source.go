@@ -1,0 +1,70 @@
+package cmd
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/solocron/solocron/internal/config"
+	"github.com/solocron/solocron/internal/crontab"
+	"github.com/solocron/solocron/internal/watch"
+	"github.com/solocron/solocron/jobs"
+)
+
+// A configSource is where a replica's config comes from, at its start and at each reload.
+type configSource struct {
+	path      string
+	crontab   *crontab.Options // if the file is one
+	overrides overrides
+	funcs     map[string]jobs.Func
+
+	files watch.Files // those of the last load, good or bad
+}
+
+// load returns the config with its overrides, and what to warn of.
+func (s *configSource) load() (*config.Config, []string, error) {
+	s.files = watch.Files{}
+	options := config.Options{Funcs: s.funcs, Expand: s.overrides.leaves, Reading: s.files.Add}
+	read := s.readConfig
+	if s.crontab != nil {
+		read = s.readCrontab
+	}
+	loaded, warnings, err := read(options)
+	if err != nil {
+		return nil, nil, err
+	}
+	s.overrides.apply(&loaded.Settings)
+	return loaded, warnings, nil
+}
+
+func (s *configSource) readConfig(options config.Options) (*config.Config, []string, error) {
+	loaded, err := config.Load(s.path, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	return loaded, stringsOf(loaded.Warnings), nil
+}
+
+func (s *configSource) readCrontab(options config.Options) (*config.Config, []string, error) {
+	options.Reading(s.path)
+	data, err := config.ReadFile(s.path)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, nil, fmt.Errorf("%s: the file is empty; to have no jobs, leave a comment in it", s.path)
+	}
+	converted, notes, err := crontab.Convert(s.path, data, *s.crontab)
+	if err != nil {
+		return nil, nil, err
+	}
+	loaded, err := config.Parse(s.path+" (as imported)", converted, options)
+	return loaded, stringsOf(notes), err
+}
+
+func stringsOf[T fmt.Stringer](values []T) []string {
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = v.String()
+	}
+	return texts
+}

@@ -1,0 +1,208 @@
+package config
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/solocron/solocron/jobs"
+	"github.com/solocron/solocron/scheduler"
+)
+
+// template is what the jobs of a file start from.
+type template struct {
+	spec       jobSpec
+	unexpanded map[string]string
+	sections   []section // the defaults that made it, the nearest first
+	text       []byte    // of those, for a job's revision
+}
+
+// section is a job or some defaults, as written.
+type section struct {
+	decoder *decoder
+	keys    []string
+	node    *yaml.Node
+}
+
+// origin is where a job's settings are written.
+type origin struct {
+	section
+	name     *yaml.Node
+	defaults []section
+}
+
+// readJobs reads a file's defaults over base and then its jobs, and returns the defaults.
+func (d *decoder) readJobs(doc document, base template) template {
+	if doc.defaults != nil {
+		d.unexpanded = map[string]string{}
+		maps.Copy(d.unexpanded, base.unexpanded)
+		d.under("defaults", func() { d.readSpec(defaultsKind, doc.defaults, &base.spec) })
+		base.unexpanded = d.unexpanded
+		base.sections = append([]section{{d, []string{"defaults"}, doc.defaults}}, base.sections...)
+		base.text = appendText(slices.Clip(base.text), doc.defaults)
+	}
+	d.under("jobs", func() {
+		d.isMapping(doc.jobs)
+		for name, n := range entries(doc.jobs) {
+			switch first, taken := d.origins[name.Value]; {
+			case len(d.config.Jobs) == maxJobs:
+				d.errorf(name, "a config may have at most %d jobs", maxJobs)
+				d.incomplete = true
+				return
+			case !d.charge(name, len(base.text)):
+				d.incomplete = true
+				return
+			case taken:
+				d.errorf(name, "%q is given twice: first at %s:%d", name.Value, first.decoder.file, first.name.Line)
+			default:
+				d.under(name.Value, func() { d.readJob(name, n, base) })
+			}
+		}
+	})
+	d.unexpanded = nil
+	return base
+}
+
+// readSpec reads a job or defaults over what it inherits.
+func (d *decoder) readSpec(k kind[jobSpec], n *yaml.Node, spec *jobSpec) {
+	for name := range entries(n) {
+		delete(d.unexpanded, name.Value)
+	}
+	k.read(d, n, spec)
+	if spec.CatchUp == scheduler.CatchUpAll && lookup(n, "catch_up") != nil && lookup(n, "overlap") == nil {
+		spec.Overlap = "" // what catch_up implies here outranks what is inherited
+	}
+}
+
+func (d *decoder) readJob(name, n *yaml.Node, base template) {
+	spec, before := base.spec, len(d.problems)
+	d.unexpanded = map[string]string{}
+	maps.Copy(d.unexpanded, base.unexpanded)
+	d.readSpec(jobKind, n, &spec)
+	if len(d.unexpanded) > 0 {
+		d.config.Unexpanded[name.Value] = d.unexpanded
+	}
+	spec.Name = name.Value
+	if len(d.problems) == before { // else a fault in the task may be one already told
+		spec.Task = d.task(name, n, spec)
+	}
+	sum := sha256.Sum256(appendText(slices.Clip(base.text), n))
+	spec.Revision = hex.EncodeToString(sum[:8])
+	d.config.Jobs = append(d.config.Jobs, spec.Job)
+	d.origins[spec.Name] = origin{section{d, slices.Clone(d.keys), n}, name, base.sections}
+}
+
+// appendText writes n out with no variable expanded, and with no trace of
+// comments, quotes or layout.
+func appendText(text []byte, n *yaml.Node) []byte {
+	text = append(text, byte(n.Kind))
+	text = binary.AppendUvarint(text, uint64(len(n.Value)+len(n.Content)))
+	text = append(text, n.Value...)
+	for _, child := range n.Content {
+		text = appendText(text, child)
+	}
+	return text
+}
+
+func (d *decoder) task(name, n *yaml.Node, spec jobSpec) jobs.Task {
+	kinds := present(n, "command", "http", "func")
+	if len(kinds) != 1 {
+		d.errorf(name, "needs exactly one of command, http and func")
+		return nil
+	}
+	at := lookup(n, kinds[0])
+	if kinds[0] == "command" {
+		return d.command(at, spec.command)
+	}
+	for _, f := range commandKeys {
+		if misplaced := lookup(n, f.name); misplaced != nil {
+			d.errorf(misplaced, "%s is for a command, but this job has %s", f.name, kinds[0])
+		}
+	}
+	if kinds[0] == "http" {
+		return d.request(at, spec.http)
+	}
+	d.config.FuncNames[spec.Name] = spec.function
+	f := d.Funcs[spec.function]
+	if f == nil {
+		hint := cmp.Or(didYouMean(spec.function, slices.Sorted(maps.Keys(d.Funcs))), "; add it with cmd.WithFunc")
+		d.reject(at, "the name of a function", fmt.Errorf("this binary has no function %q%s", spec.function, hint))
+	}
+	return f
+}
+
+func (d *decoder) command(n *yaml.Node, command jobs.Command) jobs.Task {
+	command.Withhold = d.withheld
+	if err := command.Validate(); err != nil {
+		d.errorf(n, "%v", err)
+	}
+	if len(command.Args) == 1 && strings.Contains(command.Args[0], " ") {
+		d.warnf(n, "a list is run with no shell, so all of this is one program's name: separate the arguments with commas, or write text")
+	}
+	return command
+}
+
+func (d *decoder) request(n *yaml.Node, request jobs.HTTP) jobs.Task {
+	// Validate quotes a method or a status, and nothing else that a variable could give.
+	safe := jobs.HTTP{URL: request.URL, Headers: request.Headers}
+	url := cmp.Or(lookup(n, "url"), n)
+	if !d.expands() && hasVariable(url) {
+		safe.URL = anyURL
+	}
+	if err := safe.Validate(); err != nil {
+		d.errorf(n, "%v", err)
+	}
+	if statuses := lookup(n, "expect_status"); statuses != nil {
+		d.reject(statuses, "a status from 200 to 599", jobs.HTTP{URL: anyURL, ExpectStatus: request.ExpectStatus}.Validate())
+	}
+	return request
+}
+
+// validateJobs applies the scheduler's own rules, and finds the place of each fault.
+func (l *loader) validateJobs() {
+	told := map[Problem]bool{}
+	for _, p := range l.problems {
+		told[Problem{File: p.File, Line: p.Line, Column: p.Column}] = true
+	}
+	for _, fault := range scheduler.Validate(l.config.Jobs) {
+		o := l.origins[fault.Job]
+		d, n := o.find(fault.Setting)
+		if n == nil {
+			if fault.Setting == "name" {
+				d.errorf(o.name, "a job's name %v", fault.Err)
+			}
+			continue // a task or a notifier, which has been checked where it was read
+		}
+		list := n
+		if all := elements(n); fault.Index < len(all) {
+			n = all[fault.Index]
+		}
+		switch {
+		case told[Problem{File: d.file, Line: n.Line, Column: n.Column}]:
+		case fault.Setting == "then" && l.incomplete:
+		case fault.Setting == "notify":
+		case fault.Setting == "schedule" && list.Style == yaml.FlowStyle && len(list.Content) > 1 && n.Style == 0 && !hasVariable(n):
+			d.errorf(n, "%v; inside [ ] a comma ends the value, so put each schedule in quotes", fault.Err)
+		default:
+			d.reject(n, "a valid "+fault.Setting, fault.Err)
+		}
+	}
+}
+
+// find returns the value that a job has for a setting, or nil, and a decoder
+// that stands at it.
+func (o origin) find(setting string) (*decoder, *yaml.Node) {
+	for _, s := range append([]section{o.section}, o.defaults...) {
+		if n := lookup(s.node, setting); n != nil {
+			return &decoder{loader: s.decoder.loader, file: s.decoder.file, keys: append(slices.Clip(s.keys), setting)}, n
+		}
+	}
+	return &decoder{loader: o.decoder.loader, file: o.decoder.file, keys: o.keys}, nil
+}

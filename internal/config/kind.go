@@ -1,0 +1,210 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"gopkg.in/yaml.v3"
+
+	"github.com/solocron/solocron/internal/duration"
+)
+
+// A kind is a sort of value: how it is read, and how the schema describes it.
+// What is already in *into is the default, which a bad value leaves alone.
+type kind[V any] struct {
+	schema schema
+	read   func(d *decoder, n *yaml.Node, into *V)
+}
+
+// A field is one key of a mapping that is read into a T.
+type field[T any] struct {
+	name string
+	kind[T]
+}
+
+func key[T, V any](name, doc string, k kind[V], place func(*T) *V) field[T] {
+	k.schema.Description = doc
+	return field[T]{name, kind[T]{k.schema, func(d *decoder, n *yaml.Node, into *T) { k.read(d, n, place(into)) }}}
+}
+
+// object is a mapping with known keys.
+func object[T any](fields ...field[T]) kind[T] {
+	s := schema{Type: []string{"object", "null"}, Properties: map[string]schema{}, Others: &schema{never: true}}
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i], s.Properties[f.name] = f.name, f.schema
+	}
+	return kind[T]{s, func(d *decoder, n *yaml.Node, into *T) {
+		d.isMapping(n)
+		for name, value := range entries(n) {
+			if i := slices.Index(names, name.Value); i >= 0 {
+				d.under(name.Value, func() { fields[i].read(d, value, into) })
+			} else if len(d.keys) > 0 || !strings.HasPrefix(name.Value, "x-") {
+				d.errorf(name, "unknown key %q%s", name.Value, didYouMean(name.Value, names))
+			}
+		}
+	}}
+}
+
+// later keeps a node to be read when what it depends on is known.
+func later(s schema) kind[*yaml.Node] {
+	return kind[*yaml.Node]{s, func(_ *decoder, n *yaml.Node, into **yaml.Node) { *into = n }}
+}
+
+// listOf is a list that replaces its default. One value stands for a list of one.
+func listOf[V any](element kind[V]) kind[[]V] {
+	s := schema{AnyOf: []schema{element.schema, {Type: []string{"array"}, Items: &element.schema}}}
+	return kind[[]V]{s, func(d *decoder, n *yaml.Node, into *[]V) {
+		*into = make([]V, len(elements(n)))
+		for i, e := range elements(n) {
+			element.read(d, e, &(*into)[i])
+		}
+	}}
+}
+
+// textMap is a mapping that merges over its default, which jobs may share.
+var textMap = kind[map[string]string]{
+	mapSchema(text.schema),
+	func(d *decoder, n *yaml.Node, into *map[string]string) {
+		d.isMapping(n)
+		merged := make(map[string]string, len(*into)+len(n.Content)/2)
+		maps.Copy(merged, *into)
+		for name, value := range entries(n) {
+			d.under(name.Value, func() { merged[name.Value], _ = d.scalar(value) })
+		}
+		*into = merged
+	},
+}
+
+var (
+	text = kind[string]{textSchema, func(d *decoder, n *yaml.Node, into *string) { *into, _ = d.scalar(n) }}
+
+	// verbatim text is for a shell, which has variables of its own.
+	verbatim = kind[string]{textSchema, func(d *decoder, n *yaml.Node, into *string) { *into, _ = d.literal(n) }}
+
+	// publicText is shown to anyone who can see the status, so it is never expanded.
+	publicText = kind[string]{textSchema, func(d *decoder, n *yaml.Node, into *string) {
+		written, _ := d.literal(n)
+		*into = strings.ReplaceAll(written, "$${", "${")
+	}}
+
+	filePath = kind[string]{textSchema, func(d *decoder, n *yaml.Node, into *string) {
+		var ok bool
+		if *into, ok = d.scalar(n); ok {
+			*into = d.resolve(*into)
+		}
+	}}
+)
+
+// parsed is a single value that parse reads. wanted says what it should be.
+func parsed[V any](s schema, wanted string, parse func(string) (V, error)) kind[V] {
+	return kind[V]{s, func(d *decoder, n *yaml.Node, into *V) {
+		written, ok := d.scalar(n)
+		if !ok {
+			if d.unexpanded != nil {
+				d.unexpanded[d.keys[len(d.keys)-1]] = written
+			}
+			return
+		}
+		value, err := parse(written)
+		if d.reject(n, wanted, err); err == nil {
+			*into = value
+		}
+	}}
+}
+
+// checked is text that must pass check, unless it is empty.
+func checked(wanted string, check func(string) error) kind[string] {
+	return kind[string]{textSchema, func(d *decoder, n *yaml.Node, into *string) {
+		var ok bool
+		if *into, ok = d.scalar(n); ok && *into != "" {
+			d.reject(n, wanted, check(*into))
+		}
+	}}
+}
+
+func oneOf[V ~string](values ...V) kind[V] {
+	names := make([]string, len(values))
+	for i, v := range values {
+		names[i] = string(v)
+	}
+	return parsed(orVariable(schema{Enum: names}), "one of "+strings.Join(names, ", "), func(s string) (V, error) {
+		return V(s), checkOneOf(s, names)
+	})
+}
+
+func checkOneOf(s string, names []string) error {
+	if !slices.Contains(names, s) {
+		return fmt.Errorf("unknown value %q%s", s, didYouMean(s, names))
+	}
+	return nil
+}
+
+func integer(least int) kind[int] {
+	wanted := fmt.Sprintf("a whole number of %d or more", least)
+	return parsed(orVariable(schema{Type: []string{"integer"}, Minimum: &least}), wanted, func(s string) (int, error) {
+		n, err := strconv.ParseInt(s, 10, 32)
+		if err != nil || int(n) < least {
+			return 0, fmt.Errorf("%q is not %s", s, wanted)
+		}
+		return int(n), nil
+	})
+}
+
+// boolean reads true and false, and the older YAML's words for them.
+func boolean(ifTrue bool) kind[bool] {
+	return parsed(orVariable(schema{Type: []string{"boolean"}}), "true or false", func(s string) (bool, error) {
+		switch strings.ToLower(s) {
+		case "true", "yes", "on":
+			return ifTrue, nil
+		case "false", "no", "off":
+			return !ifTrue, nil
+		}
+		return false, fmt.Errorf("%q is not true or false", s)
+	})
+}
+
+// none is how the scheduler is told of a zero that is meant, since to it zero
+// is the default.
+const none = -1
+
+var (
+	span         = durationKind(func() (time.Duration, error) { return 0, nil })
+	spanOrNone   = durationKind(func() (time.Duration, error) { return none, nil })
+	positiveSpan = durationKind(func() (time.Duration, error) { return 0, errors.New("must be longer than 0s") })
+)
+
+func durationKind(ifZero func() (time.Duration, error)) kind[time.Duration] {
+	s := orVariable(schema{Type: []string{"string"}, Pattern: `^([0-9]*\.?[0-9]+(d|h|m|s|ms|us|µs|ns))+$`})
+	return parsed(s, "a duration such as 30s", func(s string) (time.Duration, error) {
+		if d, err := duration.Parse(s); d != 0 || err != nil {
+			return d, err
+		}
+		return ifZero()
+	})
+}
+
+// sizePattern has no comma, which the parser would drop from "1,5MB".
+var sizePattern = regexp.MustCompile(`^[0-9]+(\.[0-9]+)? ?([kKmMgG][iI]?)?[bB]?$`)
+
+var sizeOrNone = parsed(
+	orVariable(schema{Type: []string{"string", "integer"}, Pattern: sizePattern.String(), Minimum: new(0)}),
+	"a size such as 64KiB",
+	func(s string) (int, error) {
+		size, err := humanize.ParseBytes(s)
+		switch {
+		case err != nil || !sizePattern.MatchString(s):
+			return 0, fmt.Errorf("%q is not a size such as 64KiB or 1MiB", s)
+		case size == 0:
+			return none, nil
+		}
+		return int(min(size, math.MaxInt32)), nil
+	})

@@ -1,0 +1,168 @@
+package config
+
+import (
+	"slices"
+
+	"gopkg.in/yaml.v3"
+)
+
+// A node's weight is about the bytes that it would take with each alias written
+// out. The bound keeps a small file from costing a load without end.
+const (
+	nodeWeight = 16
+	maxWeight  = 16 * maxSize
+)
+
+// decoder reads the nodes of one file.
+type decoder struct {
+	*loader
+	file string
+	keys []string // those that lead to the node being read
+
+	unexpanded map[string]string // of the job being read
+}
+
+// under runs read one key further down.
+func (d *decoder) under(key string, read func()) {
+	d.keys = append(d.keys, key)
+	read()
+	d.keys = d.keys[:len(d.keys)-1]
+}
+
+// flatten replaces each alias by its target and each merge key by its entries,
+// and checks keys and tags. It returns nil if the result is too heavy to walk.
+func (d *decoder) flatten(root *yaml.Node, marks map[position]bool) *yaml.Node {
+	anchors := map[*yaml.Node]int{} // the weight of each that is complete
+	var walk func(n *yaml.Node) bool
+	walk = func(n *yaml.Node) bool {
+		before := d.weight
+		if n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str" || n.Kind == yaml.ScalarNode && marks[position{n.Line, n.Column}] {
+			d.errorf(n, `YAML takes a leading "!" for a tag: put the value in quotes`)
+		}
+		for i, child := range n.Content {
+			if child.Kind != yaml.AliasNode {
+				if !walk(child) {
+					return false
+				}
+				continue
+			}
+			weight, complete := anchors[child.Alias]
+			if !complete {
+				d.errorf(child, "the alias *%s is inside its own anchor, or in another document", child.Value)
+				return false
+			}
+			if !d.charge(child, weight) {
+				return false
+			}
+			n.Content[i] = child.Alias
+		}
+		if n.Kind == yaml.MappingNode {
+			d.merge(n)
+		}
+		d.weight += nodeWeight + len(n.Value)
+		if n.Anchor != "" {
+			anchors[n] = d.weight - before
+		}
+		return true
+	}
+	if !walk(root) {
+		return nil
+	}
+	return root
+}
+
+// charge counts a use of something that is written elsewhere.
+func (d *decoder) charge(n *yaml.Node, weight int) bool {
+	if d.weight += weight; d.weight > maxWeight {
+		d.errorf(n, "with its aliases and defaults written out, the config would be over %d MiB", maxWeight>>20)
+	}
+	return d.weight <= maxWeight
+}
+
+// merge leaves a mapping with scalar keys, each once: its own, then those that "<<" brings.
+func (d *decoder) merge(n *yaml.Node) {
+	seen := make(map[string]*yaml.Node, len(n.Content)/2)
+	kept := n.Content[:0]
+	var sources []*yaml.Node
+	for key, value := range entries(n) {
+		switch first := seen[key.Value]; {
+		case key.Kind != yaml.ScalarNode:
+			d.errorf(key, "a key must be plain text; a value that starts with { needs quotes")
+		case key.Tag == "!!merge":
+			sources = append(sources, elements(value)...)
+		case first != nil:
+			d.errorf(key, "%q is given twice: first on line %d", key.Value, first.Line)
+		default:
+			seen[key.Value] = key
+			kept = append(kept, key, value)
+		}
+	}
+	for _, source := range sources {
+		if source.Kind != yaml.MappingNode {
+			d.errorf(source, "<< takes a mapping, or a list of them")
+		}
+		for key, value := range entries(source) {
+			if seen[key.Value] == nil {
+				seen[key.Value] = key
+				kept = append(kept, key, value)
+			}
+		}
+	}
+	n.Content = kept
+}
+
+// entries yields a mapping's keys and values, and nothing for any other node.
+func entries(n *yaml.Node) func(yield func(key, value *yaml.Node) bool) {
+	return func(yield func(key, value *yaml.Node) bool) {
+		if n == nil || n.Kind != yaml.MappingNode {
+			return
+		}
+		for i := 0; i < len(n.Content) && yield(n.Content[i], n.Content[i+1]); {
+			i += 2
+		}
+	}
+}
+
+// lookup returns the value of a key in a mapping, or nil.
+func lookup(n *yaml.Node, name string) *yaml.Node {
+	for key, value := range entries(n) {
+		if key.Value == name {
+			return value
+		}
+	}
+	return nil
+}
+
+// elements returns a list's elements; any other node stands for a list of one.
+func elements(n *yaml.Node) []*yaml.Node {
+	if n.Kind == yaml.SequenceNode {
+		return n.Content
+	}
+	return []*yaml.Node{n}
+}
+
+func isNull(n *yaml.Node) bool { return n == nil || n.Tag == "!!null" }
+
+// isMapping reports an error unless n is a mapping, or left empty.
+func (d *decoder) isMapping(n *yaml.Node) bool {
+	if n != nil && n.Kind != yaml.MappingNode && !isNull(n) {
+		d.errorf(n, `expected "key: value" lines, not %s`, describe(n))
+		return false
+	}
+	return true
+}
+
+func describe(n *yaml.Node) string {
+	switch n.Kind {
+	case yaml.MappingNode:
+		return "a mapping"
+	case yaml.SequenceNode:
+		return "a list"
+	}
+	return "a single value"
+}
+
+// present returns those of the keys that a mapping has.
+func present(n *yaml.Node, keys ...string) []string {
+	return slices.DeleteFunc(keys, func(key string) bool { return lookup(n, key) == nil })
+}
