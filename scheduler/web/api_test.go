@@ -222,9 +222,13 @@ func TestWithoutRedis(t *testing.T) {
 	t.Parallel()
 	proxy := redistest.NewProxy(t, redistest.URL(t))
 	r := start(t, proxy.URL(), "web-1", Config{}, echoing("export", nil)).ready()
-	r.trigger("export", scheduler.RunRunning)
+	_, output := r.follow(t.Context(), r.trigger("export", scheduler.RunRunning).ID)
 	proxy.Cut()
 	defer proxy.Heal()
+
+	if _, err := io.ReadAll(output); err == nil {
+		t.Error("the output ended cleanly, as if the run had")
+	}
 
 	status := decode[scheduler.Status](t, r.call("GET", "/status", "", 503))
 	equal(t, "redis.ok", status.Redis.OK, false)

@@ -119,7 +119,7 @@ func TestDashboardOnCall(t *testing.T) {
 	b.see("td.state .lease", "left")
 	b.see("td.last", markup)
 	b.see("td.job", "at 02:30")
-	b.see("td.next", "02:30:00 UTC+05:30")
+	b.see("td.next", "02:30 UTC+5:30")
 	b.see(".lane .busy", "export")
 	b.see(".strip .bad", "")
 	b.press(".choices a", "failing")

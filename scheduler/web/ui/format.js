@@ -46,7 +46,7 @@ export function rfc3339(time, zone) {
 
 export const clock = (time, zone) => rfc3339(time, zone).slice(11, 19);
 
-export const offset = (time, zone) => `UTC${rfc3339(time, zone).slice(19).replace(/Z|:00$/, "")}`;
+export const offset = (time, zone) => `UTC${rfc3339(time, zone).slice(19).replace(/Z|:00$/, "").replace(/([+-])0/, "$1")}`;
 
 const months = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 

@@ -4,7 +4,7 @@ import { get, path } from "./api.js";
 import { backfill, cancel, pause, resume, revoke, trigger } from "./controls.js";
 import { h } from "./dom.js";
 import { ago, instant, label, number, preciseSpan, rfc3339, span, stamp, until } from "./format.js";
-import { badge, card, durationOf, empty, facts, lease, pager } from "./parts.js";
+import { badge, card, durationOf, empty, facts, lease, pager, reason } from "./parts.js";
 import { plot } from "./plot.js";
 import { jobLink, jobOfRun, runLink } from "./route.js";
 import { runCard } from "./run.js";
@@ -28,7 +28,7 @@ export function view(page) {
     h("div.heading",
       h("div.about",
         h("a.muted", { href: "#/" }, "← All jobs"),
-        h("div.line", h("h1", job.name), badge(job.state), job.reason && h("span.why", job.reason)),
+        h("div.line", h("h1", job.name), badge(job.state), job.reason && h("span", reason(job, now))),
         job.description && h("p.description", job.description)),
       cluster.can_control && controls(job, now)),
     h("div.summary", schedule(job, now), lock(job, cluster, now), plot(job, history.runs, route, now)),

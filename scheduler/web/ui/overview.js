@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { revoke } from "./controls.js";
 import { h } from "./dom.js";
 import { ago, count, instant, number, offset, preciseSpan, span, stamp, until } from "./format.js";
-import { badge, card, durationOf, empty, lease, outcome, pager, summary, tone } from "./parts.js";
+import { badge, card, durationOf, empty, lease, outcome, pager, reason, summary, tone } from "./parts.js";
 import { currentRoute, jobLink, jobOfRun, overviewLink, runLink } from "./route.js";
 import { timeline } from "./timeline.js";
 
@@ -64,12 +64,12 @@ function jobRow(job, now) {
       h("span.muted.cut", { title: `${words}\n${job.schedule.join("\n")}` }, words)),
     h("td.state",
       h("span.line", badge(job.state), job.lock && h("b.cut", { title: `${job.lock.holder} holds the lock` }, job.lock.holder)),
-      job.reason && job.state !== "idle" ? h("span.muted.reason", { title: job.reason }, job.reason) : job.lock && lease(job.lock, now)),
+      job.reason && job.state !== "idle" ? h("span.muted.reason", { title: job.reason }, reason(job, now)) : job.lock && lease(job.lock, now)),
     h("td.recent", strip(job, now)),
     h("td.last", lastOutcome(job, now)),
-    h("td.next", { class: job.state === "paused" && "void" }, job.next_run && [
+    h("td.next", job.next_run && [
       h("span", until(job.next_run, now)),
-      h("span.muted.cut", { title: job.timezone }, `${stamp(job.next_run, job.timezone, now)} ${offset(job.next_run, job.timezone)}`),
+      h("span.muted.cut", { title: job.timezone }, `${stamp(job.next_run, job.timezone, now).replace(/:00$/, "")} ${offset(job.next_run, job.timezone)}`),
     ]));
 }
 

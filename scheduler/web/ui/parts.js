@@ -1,7 +1,7 @@
 // Pieces that more than one page shows.
 
 import { h } from "./dom.js";
-import { count, instant, label, preciseSpan, span } from "./format.js";
+import { count, instant, label, preciseSpan, span, stamp } from "./format.js";
 
 const tones = {
   succeeded: "good",
@@ -22,6 +22,11 @@ export const endOf = (run, now) => (run.finished_at ? instant(run.finished_at) :
 export const durationOf = (run, now) => endOf(run, now) - instant(run.started_at);
 
 export const outcome = (run) => (run.ticks > 1 ? `${count(run.ticks, "tick")} ${label(run.status)}` : label(run.status));
+
+// reason is why a job is in its state, to stand beside its badge, with times in its own zone.
+export const reason = (job, now) => job.reason
+  .replace(/^paused\b:? ?/, "")
+  .replace(/\d{4}-\d\d-\d\dT[\d:]{8}Z/g, (time) => (instant(time) ? stamp(time, job.timezone, now) : time));
 
 // summary is a run in one line, for a tooltip.
 export function summary(run, now) {

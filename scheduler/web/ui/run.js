@@ -10,7 +10,7 @@ import { jobLink, runLink } from "./route.js";
 
 export function runCard({ cluster, route, data: { job, run }, now }) {
   if (!run?.started_at) stopFollowing();
-  const title = route.run ? "Run" : "Latest run";
+  const title = route.run || route.query.status || route.query.cursor ? "Run" : "Latest run";
   const latest = route.run && h("a.muted", { href: jobLink(job.name) }, "Show the latest");
   if (!run) return card("run", title, latest, empty(route.run ? "That run is not in the history, which keeps only the newest." : "Nothing to show yet."));
 

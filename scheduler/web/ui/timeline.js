@@ -7,7 +7,7 @@ import { runLink } from "./route.js";
 
 const minute = 60_000;
 const periods = { "2m": 2 * minute, "15m": 15 * minute, "2h": 120 * minute, "24h": 1440 * minute };
-const rows = 3; // in a lane, for runs at the same time
+const rows = [23, 7, 39]; // the tops of a lane's rows, for runs at the same time; the middle one fills first
 const maxRuns = 3000;
 
 let chosen;
@@ -71,19 +71,21 @@ function health(replica, cluster, now) {
 
 // bars puts each run in the first row that is free, or else the one free soonest.
 function bars(runs, from, now) {
-  const laneWidth = document.querySelector(".lane > svg")?.clientWidth ?? 0;
-  const freeAt = Array(rows).fill(0);
+  const laneWidth = document.querySelector(".lane > svg")?.clientWidth || innerWidth / 2;
+  const freeAt = rows.map(() => 0);
   return runs.map((run) => {
     const end = endOf(run, now);
     const free = freeAt.findIndex((time) => time <= run.start);
     const row = free >= 0 ? free : freeAt.indexOf(Math.min(...freeAt));
     freeAt[row] = Math.max(freeAt[row], end);
-    const width = Math.max(0.005, (end - Math.max(from, run.start)) / (now - from));
+    const width = Math.max(3 / laneWidth, (end - Math.max(from, run.start)) / (now - from));
     const x = Math.min(1 - width, Math.max(0, (run.start - from) / (now - from)));
-    const y = 7 + row * 16;
+    const y = rows[row];
+    const room = Math.floor((width * laneWidth - 8) / 5.6); // in letters
+    const name = run.job.length <= room ? run.job : room >= 8 && `${run.job.slice(0, room - 1)}…`;
     return h("a", { key: run.id, class: tone(run.status), href: runLink(run.job, run.id), tabindex: -1 },
       h("title", `${clock(run.start)} ${summary(run, now)}`),
       h("rect", { x: percent(x), width: percent(width), y, height: 14, rx: 2 }),
-      width * laneWidth > 6 * run.job.length + 8 && h("svg", { x: percent(x), width: percent(width), y, height: 14 }, h("text", { x: 5, y: 10.5 }, run.job)));
+      name && h("svg", { x: percent(x), width: percent(width), y, height: 14 }, h("text", { x: 5, y: 10.5 }, name)));
   });
 }
