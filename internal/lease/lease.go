@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -124,7 +125,7 @@ func (l *Lease) end(cause error) {
 
 func (l *Lease) lose(cause error) {
 	l.loss = cause
-	l.end(cause)
+	l.end(cmp.Or(l.dog.LossCause, cause))
 }
 
 // cut brings the deadline to within grace.

@@ -45,7 +45,7 @@ local function nextFence()
 end
 
 local function owns(value, token)
-  return value and string.find(value, token, 1, true) == 1
+  return value and string.find(value, token, 1, true) == 1 and string.byte(value, #token + 1) == 32
 end
 
 local function parse(value)

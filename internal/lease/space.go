@@ -86,6 +86,10 @@ type Call struct {
 
 	// Confirm, if positive, is how long to wait for the space's WaitReplicas.
 	Confirm time.Duration
+
+	// Once keeps go-redis from sending the call again, for a caller who must
+	// know that it may have run already.
+	Once bool
 }
 
 // NewCall starts a call with the keys that lease.lua needs, and room for more.
@@ -100,7 +104,7 @@ func (s *Space) NewCall(keys, args int) *Call {
 // reply is valid too. go-redis may ignore ctx while it reads: see Await.
 func (s *Space) Eval(ctx context.Context, script *redis.Script, call *Call) ([]string, error) {
 	if s.WaitReplicas == 0 || call.Confirm <= 0 {
-		return script.Run(ctx, s.Client, call.Keys, call.Args...).StringSlice()
+		return script.Run(ctx, call.through(s.Client), call.Keys, call.Args...).StringSlice()
 	}
 	reply, err := s.evalConfirmed(ctx, script.EvalSha, call)
 	if redis.HasErrorPrefix(err, "NOSCRIPT") {
@@ -123,7 +127,7 @@ func (s *Space) evalConfirmed(ctx context.Context, eval evalFunc, call *Call) ([
 		}
 		pipe = master.Pipeline()
 	}
-	result := eval(ctx, pipe, call.Keys, call.Args...)
+	result := eval(ctx, call.through(pipe), call.Keys, call.Args...)
 	wait := pipe.Do(ctx, "WAIT", s.WaitReplicas, max(call.Confirm.Milliseconds(), 1))
 	if _, err := pipe.Exec(ctx); err != nil {
 		if clustered {

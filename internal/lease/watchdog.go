@@ -35,6 +35,10 @@ const (
 // A Watchdog renews leases, and ends the context of any that it cannot renew
 // before Redis could give the lock to another.
 type Watchdog struct {
+	// LossCause, if set before the first Adopt, is the cause of every lost
+	// lease's context. Lease.Loss still tells the kinds apart.
+	LossCause error
+
 	renew   Renewer
 	started time.Time
 	ctx     context.Context
@@ -83,9 +87,29 @@ func (w *Watchdog) Check(lock string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if l := w.leases[lock]; l != nil {
-		l.recheck = l.renewing
-		w.enqueue(l)
+		w.check(l)
 	}
+}
+
+// CheckAll is Check for every lease, for when hints may have been missed.
+func (w *Watchdog) CheckAll() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, l := range w.leases {
+		w.check(l)
+	}
+}
+
+func (w *Watchdog) check(l *Lease) {
+	l.recheck = l.renewing
+	w.enqueue(l)
+}
+
+// Len returns how many leases are being renewed.
+func (w *Watchdog) Len() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.leases)
 }
 
 // Close drops every lease, and returns them once no renewal is in progress.

@@ -1,0 +1,133 @@
+package lock
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/solocron/solocron/internal/lease"
+)
+
+var (
+	//go:embed renew.lua
+	renewSource string
+	renewScript = lease.NewScript(renewSource)
+)
+
+// A Client takes and inspects the locks of one namespace. It is safe for
+// concurrent use. An idle client has no goroutine and no subscription.
+type Client struct {
+	settings settings
+	invalid  error // of the settings
+
+	space    *lease.Space
+	dog      *lease.Watchdog
+	batcher  *batcher
+	listener *listener
+
+	closing   chan struct{}
+	acquiring sync.WaitGroup
+	releasing sync.WaitGroup
+
+	mu     sync.Mutex
+	closed bool
+	scoped map[*lease.Lease]bool // the leases of Do
+}
+
+// New returns a client, without talking to Redis. rdb can have any options. If
+// one of this package's is invalid, every call returns an error that says so.
+func New(rdb redis.UniversalClient, options ...Option) *Client {
+	s := defaults().with(options)
+	c := &Client{
+		settings: s, invalid: s.check(), space: lease.NewSpace(rdb, s.namespace, s.waitReplicas),
+		closing: make(chan struct{}), scoped: map[*lease.Lease]bool{},
+	}
+	c.dog = lease.NewWatchdog(c.renew)
+	c.dog.LossCause = ErrLost
+	c.listener = newListener(c.space, c.dog, c.closing)
+	c.batcher = &batcher{space: c.space, inbox: c.listener.inbox}
+	return c
+}
+
+// Close ends every wait with ErrClosed, and ends and releases every lease. It
+// leaves the Redis client open. A function that runs under Do has its context
+// canceled, and keeps the lock until it returns or the TTL runs out.
+//
+// The error reports a lock that could not be released. It frees at its TTL.
+func (c *Client) Close() error {
+	c.mu.Lock()
+	if !c.closed {
+		c.closed = true
+		close(c.closing)
+	}
+	c.mu.Unlock()
+	c.acquiring.Wait()
+
+	var releases []*request
+	for _, l := range c.dog.Close(ErrClosed) {
+		if !c.isScoped(l) {
+			releases = append(releases, c.batcher.send(release, &l.Grant))
+		}
+	}
+	var err error
+	for _, r := range releases {
+		if <-r.done; r.err != nil {
+			err = named(r.grant.Lock, r.err)
+		}
+	}
+	c.releasing.Wait()
+	c.listener.wait()
+	return err
+}
+
+// enter counts a call that Close must wait for, unless it is too late for that.
+func (c *Client) enter(calls *sync.WaitGroup) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.closed {
+		calls.Add(1)
+	}
+	return !c.closed
+}
+
+func (c *Client) isScoped(l *lease.Lease) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.scoped[l]
+}
+
+func (c *Client) setScoped(l *lease.Lease, scoped bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if scoped {
+		c.scoped[l] = true
+	} else {
+		delete(c.scoped, l)
+	}
+}
+
+// renew is the watchdog's lease.Renewer.
+func (c *Client) renew(ctx context.Context, leases []*lease.Lease) ([]lease.Verdict, error) {
+	call := c.space.NewCall(len(leases), 2*len(leases))
+	call.Confirm = maxConfirm
+	for _, l := range leases {
+		call.Keys = append(call.Keys, c.space.LockKey(l.Lock))
+		call.Args = append(call.Args, l.Token, l.TTL.Milliseconds())
+		call.Confirm = min(call.Confirm, l.TTL/6)
+	}
+	reply, err := c.space.Eval(ctx, renewScript, call)
+	if err != nil && !errors.Is(err, lease.ErrUnconfirmed) {
+		return nil, err
+	}
+	verdicts := make([]lease.Verdict, len(leases))
+	for i, word := range reply {
+		// Bad news needs no confirmation.
+		if v := lease.Verdict(word); err == nil || v == lease.Gone || v == lease.Revoked {
+			verdicts[i] = v
+		}
+	}
+	return verdicts, nil
+}

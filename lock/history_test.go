@@ -1,0 +1,138 @@
+package lock_test
+
+import (
+	"context"
+	"flag"
+	"math/rand/v2"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+
+	"github.com/solocron/solocron/internal/redistest"
+	"github.com/solocron/solocron/lock"
+)
+
+var (
+	historyFor  = flag.Duration("history.for", 6*time.Second, "how long TestHistoryUnderFaults injects faults")
+	historySeed = flag.Uint64("history.seed", 1, "the seed of TestHistoryUnderFaults")
+)
+
+// A step is a holder's entry into the guarded section, or its exit.
+type step struct {
+	enter bool
+	fence int64
+}
+
+// mutex is the specification: one holder at a time, under rising fences. Its
+// state is the last step.
+var mutex = porcupine.Model{
+	Init: func() any { return step{} },
+	Step: func(state, input, _ any) (bool, any) {
+		last, next := state.(step), input.(step)
+		if next.enter {
+			return !last.enter && next.fence > last.fence, next
+		}
+		return last.enter && next.fence == last.fence, next
+	},
+}
+
+// A history records when holders believed that they had the lock.
+type history struct {
+	start time.Time
+	mu    sync.Mutex
+	steps []porcupine.Operation
+}
+
+func (h *history) now() int64 { return int64(time.Since(h.start)) }
+
+// hold works until the time is up or the lease ends. The section runs to the
+// last look that found the lease alive, which spares the test's own delays.
+func (h *history) hold(lease *lock.Lease, work time.Duration) {
+	entered, alive := h.now(), int64(0)
+	for now := entered; lease.Context().Err() == nil; now = h.now() {
+		if alive = now; now > entered+int64(work) {
+			break
+		}
+		time.Sleep(time.Millisecond)
+	}
+	if alive == 0 {
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.steps = append(h.steps,
+		porcupine.Operation{Input: step{true, lease.Fence()}, Call: entered, Return: entered},
+		porcupine.Operation{Input: step{false, lease.Fence()}, Call: alive, Return: alive})
+}
+
+func TestHistoryUnderFaults(t *testing.T) {
+	t.Parallel()
+	const ttl = time.Second
+	url := redistest.URL(t)
+	h := &history{start: time.Now()}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var actors sync.WaitGroup
+	defer actors.Wait()
+
+	admin := open(t, url)
+	proxies := map[string]*redistest.Proxy{}
+	for i, name := range []string{"a", "b", "c", "d"} {
+		proxies[name] = redistest.NewProxy(t, url)
+		locks := open(t, proxies[name].URL(), lock.WithTTL(ttl), lock.WithHolder(name))
+		for j := range 2 {
+			random := rand.New(rand.NewPCG(*historySeed, uint64(2*i+j)))
+			actors.Go(func() {
+				for ctx.Err() == nil {
+					acquire := locks.Acquire
+					if random.IntN(4) == 0 {
+						acquire = locks.TryAcquire
+					}
+					wait, cancel := context.WithTimeout(ctx, time.Millisecond<<random.IntN(13))
+					if lease, err := acquire(wait, "x"); err == nil {
+						work := time.Duration(random.IntN(5)) * time.Millisecond
+						if random.IntN(40) == 0 {
+							work = 3 * ttl / 2
+						}
+						h.hold(lease, work)
+						_ = lease.Release(ctx)
+					}
+					cancel()
+				}
+			})
+		}
+	}
+
+	// Faults strike whoever holds the lock, and outlast its TTL often enough.
+	random, faults := rand.New(rand.NewPCG(*historySeed, 99)), 0
+	for end := time.Now().Add(*historyFor); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
+		holder, err := admin.Holder(ctx, "x")
+		if err != nil {
+			continue
+		}
+		proxy := proxies[holder.Name]
+		[]func(){
+			proxy.Blackhole, proxy.Cut, proxy.DropReplies,
+			func() { proxy.LoseReplies(3) },
+			func() { proxy.Delay(ttl / 2) },
+			func() { _, _ = admin.Revoke(ctx, "x") },
+		}[faults%6]()
+		faults++
+		time.Sleep([]time.Duration{3 * ttl / 2, ttl / 10, ttl / 2, ttl / 10, ttl / 10}[random.IntN(5)])
+		proxy.Heal()
+	}
+	redistest.Eventually(t, "the lock to go on changing hands", func() bool {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		return len(h.steps) >= 100
+	})
+	stop()
+	actors.Wait()
+
+	t.Logf("%d grants under %d faults", len(h.steps)/2, faults)
+	if !porcupine.CheckOperations(mutex, h.steps) {
+		t.Errorf("seed %d: two held the lock at once, or a fence did not rise", *historySeed)
+	}
+}

@@ -1,0 +1,93 @@
+package lock
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/solocron/solocron/internal/lease"
+)
+
+// Holder describes a held lock. Its times are by Redis's clock.
+type Holder struct {
+	Lock       string
+	Name       string // as given to WithHolder, or a replica's
+	RunID      string // the run of a job; empty if a program holds the lock
+	Fence      int64
+	AcquiredAt time.Time
+	ExpiresAt  time.Time // unless it is renewed
+	Renewals   int
+	Revoked    bool
+}
+
+// String returns the holder's name, and its run if it has one.
+func (h Holder) String() string {
+	if h.RunID != "" {
+		return fmt.Sprintf("%s (run %s)", h.Name, h.RunID)
+	}
+	return h.Name
+}
+
+func publicHolder(h lease.Holder) Holder {
+	return Holder{
+		Lock: h.Lock, Name: h.Name, RunID: h.Run, Fence: h.Fence,
+		AcquiredAt: h.Acquired, ExpiresAt: h.Expires, Renewals: h.Renewals, Revoked: h.Revoked,
+	}
+}
+
+// Holder returns who holds the named lock. The error is ErrFree if nobody does.
+func (c *Client) Holder(ctx context.Context, name string) (Holder, error) {
+	if err := c.checkName(name); err != nil {
+		return Holder{}, err
+	}
+	holders, err := inspect(ctx, func() ([]lease.Holder, error) { return c.space.Holders(ctx, name) })
+	if err == nil && len(holders) == 0 {
+		err = ErrFree
+	}
+	if err != nil {
+		return Holder{}, named(name, err)
+	}
+	return holders[0], nil
+}
+
+// List returns the holders of all of the namespace's locks, jobs' too, in the
+// order of the locks' names.
+func (c *Client) List(ctx context.Context) ([]Holder, error) {
+	if c.invalid != nil {
+		return nil, c.invalid
+	}
+	return inspect(ctx, func() ([]lease.Holder, error) { return c.space.List(ctx) })
+}
+
+// Revoke ends the lease on the named lock, whoever has it, and returns who that
+// was. The error is ErrFree if nobody did.
+//
+// The lock does not pass on while its holder may still be at work: it frees when
+// the holder has stopped and released it, or at its TTL.
+func (c *Client) Revoke(ctx context.Context, name string) (Holder, error) {
+	holder, err := c.Holder(ctx, name)
+	if err != nil {
+		return Holder{}, err
+	}
+	_, err = inspect(ctx, func() ([]lease.Holder, error) {
+		return nil, c.space.Revoke(ctx, lease.Holder{Lock: name, Fence: holder.Fence})
+	})
+	if err != nil {
+		return Holder{}, named(name, err)
+	}
+	holder.Revoked = true
+	return holder, nil
+}
+
+// inspect makes a call that ends with ctx, whatever the Redis client's options.
+func inspect(ctx context.Context, call func() ([]lease.Holder, error)) ([]Holder, error) {
+	found, err := lease.Await(ctx, call)
+	if err != nil && ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	holders := make([]Holder, len(found))
+	for i, h := range found {
+		holders[i] = publicHolder(h)
+	}
+	return holders, classify(err)
+}

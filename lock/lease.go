@@ -1,0 +1,127 @@
+package lock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/solocron/solocron/internal/lease"
+)
+
+// A Lease is a held lock. It is renewed until it is released or lost, and is
+// safe for concurrent use.
+type Lease struct {
+	client *Client
+	held   *lease.Lease
+
+	once   sync.Once
+	result error
+}
+
+// Name returns the lock's name.
+func (l *Lease) Name() string { return l.held.Lock }
+
+// Fence returns a number that is higher than that of any earlier grant of the lock.
+func (l *Lease) Fence() int64 { return l.held.Fence }
+
+// Context is done when the work must stop. Its context.Cause is ErrLost after a
+// loss, ErrClosed after the client's Close, and context.Canceled after Release.
+// It has the values of the context that the lock was acquired with.
+func (l *Lease) Context() context.Context { return l.held.Context() }
+
+// Release ends the lease and hands the lock to the next waiter. Call it after
+// a loss too, once the work has stopped: a revoked lock then frees at once.
+//
+// It works with a ctx that is already done, and gives up only at a deadline
+// that is still ahead, or after a few seconds. The error is ErrLost if the
+// lease had ended. After any other the release is retried in the background.
+// Further calls return the same result.
+func (l *Lease) Release(ctx context.Context) error {
+	l.once.Do(func() {
+		if err := l.release(ctx); err != nil {
+			l.result = named(l.Name(), err)
+		}
+	})
+	return l.result
+}
+
+func (l *Lease) release(ctx context.Context) error {
+	c := l.client
+	if c.enter(&c.releasing) {
+		defer c.releasing.Done()
+	}
+	l.held.Drop(nil)
+	trusted := l.held.Trusted()
+
+	owned, doubt, err := c.release(ctx, &l.held.Grant)
+	if err != nil && c.enter(&c.releasing) {
+		go func() {
+			defer c.releasing.Done()
+			c.discard(&l.held.Grant)
+		}()
+	}
+	switch loss := l.held.Loss(); {
+	case loss != nil:
+		return fmt.Errorf("%w: %w", ErrLost, loss)
+	case owned:
+		return nil
+	case !trusted:
+		return fmt.Errorf("%w: %w", ErrLost, lease.ErrExpired)
+	case err == nil && !doubt:
+		return fmt.Errorf("%w: %w", ErrLost, lease.ErrGone)
+	}
+	return err
+}
+
+// release reports whether the lock was the grant's. With doubt it may have
+// been even so, and been freed by a try whose reply was lost.
+func (c *Client) release(ctx context.Context, grant *lease.Grant) (owned, doubt bool, err error) {
+	var late <-chan time.Time
+	if at, ok := ctx.Deadline(); ok && ctx.Err() == nil && time.Now().Before(at) {
+		late = time.After(time.Until(at))
+	}
+	var failures retries
+	for {
+		r := c.batcher.send(release, grant)
+		select {
+		case <-r.done:
+		case <-late:
+			return false, true, context.DeadlineExceeded
+		}
+		if r.err == nil {
+			return r.reply == "1", doubt, nil
+		}
+		doubt = doubt || errors.Is(r.err, ErrUnreachable)
+		pause, more := failures.next(r.err)
+		if !more {
+			return false, doubt, r.err
+		}
+		select {
+		case <-time.After(pause):
+		case <-late:
+			return false, doubt, r.err
+		}
+	}
+}
+
+// discard releases what a token may hold or wait for. It tries until Redis
+// answers, the TTL makes that needless, or the client closes.
+func (c *Client) discard(grant *lease.Grant) {
+	var failures retries
+	for end := time.Now().Add(max(grant.TTL, lease.OfferTTL)); time.Now().Before(end); {
+		r := c.batcher.send(release, grant)
+		if <-r.done; r.err == nil || errors.Is(r.err, redis.ErrClosed) {
+			return
+		}
+		pause, _ := failures.next(r.err)
+		select {
+		case <-time.After(pause):
+		case <-c.closing:
+			return
+		}
+	}
+}
