@@ -52,6 +52,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.importCommand(),
 
 		// Locks.
+		a.lockCommand(),
 
 		// The program itself.
 		a.versionCommand(),

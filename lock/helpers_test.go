@@ -3,6 +3,7 @@ package lock_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -22,7 +23,11 @@ const (
 	shortTTL = 2 * time.Second
 )
 
-func init() { logging.Disable() }
+func TestMain(m *testing.M) {
+	logging.Disable()
+	_ = flag.Set("test.parallel", "8") // these tests mostly wait; the command line can still override it
+	m.Run()
+}
 
 // connect returns a client with go-redis's defaults, which ignore a context's
 // deadline and send a command again when its reply is lost.

@@ -1,0 +1,169 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/solocron/solocron/internal/deadline"
+	"github.com/solocron/solocron/internal/duration"
+	"github.com/solocron/solocron/internal/guardian"
+	"github.com/solocron/solocron/internal/redisconn"
+	"github.com/solocron/solocron/lock"
+)
+
+// These follow sysexits(3) and the shell.
+const (
+	exitLost          = 70
+	exitBusy          = 75
+	exitNotExecutable = 126
+	exitNotFound      = 127
+	exitSignaled      = 128
+)
+
+const (
+	// lockStopGrace is cut short by the lease's own deadline, if that comes first.
+	lockStopGrace = 10 * time.Second
+	noLimit       = -1
+)
+
+// lockExec is one run of "lock exec".
+type lockExec struct {
+	*app
+	locks   *lock.Client
+	options []lock.Option
+	wait    time.Duration
+	signals chan os.Signal
+}
+
+func (a *app) lockExecCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "exec NAME -- COMMAND [ARGUMENT...]",
+		Short: "Run a command while holding a lock, as flock does on one machine",
+		Long: `Wait for a lock, run a command while renewing it, and release it. A job holds the
+lock of its own name, so this keeps that job out too. The command gets stdin, signals,
+and the lock's fence in SOLOCRON_FENCE. If the lock is lost, the command and all that
+it started are dead before another can have the lock.
+
+As a prefix to a line in several hosts' crontabs, it stops two runs from overlapping.
+It does not stop a second run: a fast command is done before the next host asks. For
+once a tick, make the line a job; "solocron import" does that.
+
+It exits as the command does; with 75 if the lock stays busy; with 70 if it is lost.`,
+		Example: `  solocron lock exec backup --redis redis://localhost:6379 -- ./migrate.sh
+  solocron lock exec report --wait 0s -- sh -c 'make-report > report.txt'`,
+		Args: func(c *cobra.Command, args []string) error {
+			if c.ArgsLenAtDash() != 1 || len(args) < 2 {
+				return errors.New("give the lock's name, then --, then the command")
+			}
+			return nil
+		},
+	}
+	x := lockExec{app: a, wait: noLimit, signals: make(chan os.Signal, 8)}
+	c.Flags().Func("ttl", "the `duration` for which the lock stays held if this process dies (default 30s)", func(text string) error {
+		ttl, err := duration.Parse(text)
+		x.options = append(x.options, lock.WithTTL(ttl))
+		return err
+	})
+	c.Flags().Func("wait", "give up after this `duration`; 0s tries once (default no limit)", func(text string) (err error) {
+		x.wait, err = duration.Parse(text)
+		return err
+	})
+	c.Flags().Func("holder", "the `name` that others see (default HOST:PID)", func(name string) error {
+		x.options = append(x.options, lock.WithHolder(name))
+		return nil
+	})
+	return withLocks(c, func(locks *lock.Client, args []string) error {
+		x.locks = locks
+		for _, sig := range forwardedSignals {
+			if !signal.Ignored(sig) { // as under nohup, which the command should inherit
+				signal.Notify(x.signals, sig)
+			}
+		}
+		defer signal.Stop(x.signals)
+		lease, err := x.acquireUnlessSignaled(c.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		return x.run(lease, args[1:])
+	})
+}
+
+// acquireUnlessSignaled leaves the queue on a signal. Dying there would hold up the next waiter.
+func (x *lockExec) acquireUnlessSignaled(ctx context.Context, name string) (*lock.Lease, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var lease *lock.Lease
+	result := make(chan error)
+	go func() {
+		var err error
+		lease, err = x.acquire(ctx, name)
+		result <- err
+	}()
+	select {
+	case err := <-result:
+		return lease, lockFailure(err)
+	case sig := <-x.signals:
+		cancel()
+		<-result // closing the client releases a lease that came meanwhile
+		return nil, &exitError{code: exitSignaled + int(sig.(syscall.Signal))}
+	}
+}
+
+// acquire always tries once, so that even the shortest wait gets a free lock.
+func (x *lockExec) acquire(ctx context.Context, name string) (*lock.Lease, error) {
+	lease, err := x.locks.TryAcquire(ctx, name, x.options...)
+	if !errors.Is(err, lock.ErrHeld) || x.wait == 0 {
+		return lease, err
+	}
+	if stderr, ok := x.stderr.(*os.File); ok && term.IsTerminal(int(stderr.Fd())) { // cron would mail it
+		fmt.Fprintf(stderr, "solocron: %v; waiting\n", err)
+	}
+	if x.wait != noLimit {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, x.wait)
+		defer cancel()
+	}
+	lease, waitErr := x.locks.Acquire(ctx, name, x.options...)
+	if errors.Is(waitErr, context.DeadlineExceeded) && !errors.Is(waitErr, lock.ErrUnreachable) {
+		return nil, fmt.Errorf("gave up after %s: %w", duration.Format(x.wait), err)
+	}
+	return lease, waitErr
+}
+
+func (x *lockExec) run(lease *lock.Lease, args []string) error {
+	err := guardian.Run(lease.Context(), guardian.Command{
+		Args: args, Env: append(os.Environ(), "SOLOCRON_FENCE="+strconv.FormatInt(lease.Fence(), 10)),
+		Stdin: x.stdin, Stdout: x.stdout, Stderr: x.stderr,
+		StopGrace: lockStopGrace, Signals: x.signals, Interactive: true,
+	})
+	switch released := lease.Release(context.Background()); {
+	case errors.Is(released, lock.ErrLost):
+		return &exitError{exitLost, released}
+	case errors.Is(err, deadline.ErrPassed):
+		return &exitError{exitLost, fmt.Errorf("lock %q: %w: %w", lease.Name(), lock.ErrLost, deadline.ErrPassed)}
+	case released != nil:
+		fmt.Fprintln(x.stderr, "solocron: the lock will free at its TTL:", redisconn.Explain(released))
+	}
+
+	if exit, ok := errors.AsType[*guardian.ExitError](err); ok {
+		return &exitError{code: exit.Code}
+	}
+	if _, ok := errors.AsType[*exec.Error](err); !ok {
+		return err
+	}
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return &exitError{exitNotFound, err}
+	}
+	return &exitError{exitNotExecutable, err}
+}
