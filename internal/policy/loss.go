@@ -75,5 +75,10 @@ func (d *decision) catchUpTo(run *store.Live) {
 		d.settle(run.Tick-1, store.Unknown, reasonForgotten)
 		st.Mark = max(st.Mark, run.Tick)
 	}
+	if st.Streak != nil && st.Streak.Seq > run.Seq { // written now, but of ticks before the run
+		streak := *st.Streak
+		streak.Seq = run.Seq - 1
+		st.Streak = &streak
+	}
 	st.Seq = max(st.Seq, run.Seq)
 }

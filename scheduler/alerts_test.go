@@ -1,0 +1,82 @@
+package scheduler_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/solocron/solocron/internal/redistest"
+	"github.com/solocron/solocron/jobs"
+	"github.com/solocron/solocron/scheduler"
+)
+
+// An inbox is a notifier that refuses the first few deliveries.
+type inbox struct {
+	mu       sync.Mutex
+	refusals int
+	alerts   []scheduler.Alert
+}
+
+func (in *inbox) Notify(_ context.Context, alert scheduler.Alert) error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.refusals--; in.refusals >= 0 {
+		return errors.New("not now")
+	}
+	in.alerts = append(in.alerts, alert)
+	return nil
+}
+
+func (in *inbox) await(t *testing.T, n int) (alerts []scheduler.Alert) {
+	t.Helper()
+	redistest.Eventually(t, "alerts arrive", func() bool {
+		in.mu.Lock()
+		defer in.mu.Unlock()
+		alerts = slices.Clone(in.alerts)
+		return len(alerts) >= n
+	})
+	return alerts
+}
+
+func TestFailuresAreToldOnceAndPinged(t *testing.T) {
+	t.Parallel()
+	pings := make(chan string, 100)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { pings <- r.URL.String() }))
+	t.Cleanup(server.Close)
+	var healthy atomic.Bool
+	ops := &inbox{refusals: 1}
+	r := cluster(t, 3, scheduler.Job{
+		Name: "backup", Notify: map[string]scheduler.Notifier{"ops": ops}, Ping: server.URL + "/id?k=v",
+		Task: jobs.Func(func(_ context.Context, run jobs.Run) error {
+			if healthy.Load() {
+				return nil
+			}
+			fmt.Fprint(run.ErrOutput, "disk full")
+			return &jobs.ExitError{Code: 1}
+		}),
+	})[0]
+	run := func(status scheduler.RunStatus, ping string) {
+		t.Helper()
+		r.await(t, r.trigger(t, "backup"), status)
+		if got := []string{<-pings, <-pings}; !slices.Contains(got, "/id/start?k=v") || !slices.Contains(got, ping) {
+			t.Errorf("pings are %v", got)
+		}
+	}
+
+	run(scheduler.RunFailed, "/id/fail?k=v")
+	run(scheduler.RunFailed, "/id/fail?k=v")
+	ops.await(t, 1)
+	healthy.Store(true)
+	run(scheduler.RunSucceeded, "/id?k=v")
+	alerts := ops.await(t, 2)
+	if a := alerts[0]; len(alerts) != 2 || a.Kind != scheduler.AlertFailure || a.Reason != "exit status 1" || a.Output != "disk full" ||
+		alerts[1].Kind != scheduler.AlertRecovery {
+		t.Errorf("alerts are %+v", alerts)
+	}
+}
