@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strconv"
 	"time"
@@ -60,5 +61,12 @@ func (e *ExitError) Error() string { return (*guardian.ExitError)(e).Error() }
 // Func is a task written in Go.
 type Func func(ctx context.Context, run Run) error
 
-// Run calls f.
-func (f Func) Run(ctx context.Context, run Run) error { return f(ctx, run) }
+// Run calls f. Like a command, a function that returns after it was told to stop
+// counts as stopped whatever it says, since it may have left its work half done.
+func (f Func) Run(ctx context.Context, run Run) error {
+	err := f(ctx, run)
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(err, cause) {
+		return errors.Join(cause, err)
+	}
+	return err
+}

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -24,6 +25,7 @@ type engine struct {
 	*Scheduler
 	session
 	sweeper
+	outage
 
 	runContext context.Context
 	dog        *lease.Watchdog
@@ -101,7 +103,7 @@ func (e *engine) turn(ctx context.Context) (worked bool, err error) {
 	}
 	e.fireTimers()
 	if batch := e.agenda.take(lease.BatchSize); len(batch) > 0 {
-		return true, errors.Join(err, e.step(ctx, batch))
+		return true, cmp.Or(err, e.step(ctx, batch))
 	}
 	if err == nil && e.below > 0 {
 		return true, e.sweepOn(ctx)

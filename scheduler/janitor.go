@@ -143,7 +143,7 @@ func clockWarning(replica string, offset time.Duration) string {
 }
 
 func (j *janitor) announceLoss(ctx context.Context, view store.View) error {
-	if view.Loss != view.Epoch && j.announced == 0 {
+	if store.Millis(view.Loss/1000) < store.At(j.clock.at(j.created.Add(-time.Minute))) {
 		return nil // it is from before this replica's time
 	}
 	reason := lossWarning(view.Horizon)
@@ -157,9 +157,7 @@ func (j *janitor) announceLoss(ctx context.Context, view store.View) error {
 			return err
 		}
 	}
-	if view.Now.Sub(view.Opened()) < lossNews {
-		j.log.Error(reason)
-	}
+	j.log.Error(reason)
 	return nil
 }
 

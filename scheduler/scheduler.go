@@ -195,49 +195,5 @@ func (s *Scheduler) drain() {
 // commands are killed half a second later.
 func (s *Scheduler) Interrupt() { s.interrupt() }
 
-var (
-	errNotRunning = errors.New("the scheduler is not running")
-	errJoining    = errors.New("joining the cluster")
-	errDraining   = errors.New("draining")
-)
-
-// Ready returns nil if this replica is able to take runs, or else why not.
-func (s *Scheduler) Ready() error {
-	if s.runs.closed() {
-		return errDraining
-	}
-	return *s.unready.Load()
-}
-
-func (s *Scheduler) setReady(err error) {
-	if old := s.unready.Load(); old == nil || *old != nil || err != nil {
-		s.unready.Store(new(err))
-	}
-}
-
 // Running returns how many runs this replica is executing.
 func (s *Scheduler) Running() int { return s.runs.count() }
-
-// callRedis calls Redis, and returns after limit whatever the client's timeouts are.
-func callRedis[T any](ctx context.Context, limit time.Duration, f func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	result, err := lease.Await(ctx, func() (T, error) { return f(ctx) })
-	return result, redisconn.Explain(err)
-}
-
-// tellRedis is callRedis for a call with no result.
-func tellRedis(ctx context.Context, limit time.Duration, f func(context.Context) error) error {
-	_, err := callRedis(ctx, limit, func(ctx context.Context) (struct{}, error) { return struct{}{}, f(ctx) })
-	return err
-}
-
-// sleep waits for d, or returns ctx's error.
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}

@@ -97,6 +97,7 @@ func TestOutcomes(t *testing.T) {
 		{scheduler.Job{Name: "fails", Task: jobs.Func(func(context.Context, jobs.Run) error { return &jobs.ExitError{Code: 3} })}, scheduler.RunFailed, "exit status 3"},
 		{scheduler.Job{Name: "rambles", Task: jobs.Func(func(context.Context, jobs.Run) error { return errors.New(strings.Repeat("é", 1e6)) })}, scheduler.RunFailed, "éé…"},
 		{scheduler.Job{Name: "hangs", Timeout: 50 * time.Millisecond, Task: jobs.Func(untilStopped)}, scheduler.RunTimedOut, "timeout of 50ms"},
+		{scheduler.Job{Name: "gives-up", Timeout: time.Millisecond, Task: jobs.Func(func(ctx context.Context, _ jobs.Run) error { <-ctx.Done(); return nil })}, scheduler.RunTimedOut, "timeout"},
 		{scheduler.Job{Name: "works", Task: succeed}, scheduler.RunSucceeded, ""},
 	}
 	var set []scheduler.Job

@@ -2,8 +2,6 @@ package scheduler
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -30,9 +28,6 @@ type session struct {
 	nextBeat time.Time
 	announce bool
 	saidFull bool
-
-	outage   time.Time // since when calls fail
-	troubles []string  // what has been logged of it
 }
 
 // ask makes one call for the engine, and learns from the view in the reply.
@@ -143,10 +138,10 @@ func (e *engine) readPauses(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	old, now := e.pauses, e.clock.now()
+	old := e.pauses
 	e.pauses, e.pausesVersion = pauses, e.view.Paused
 	for name, s := range e.slots {
-		if old.Of(name) != pauses.Of(name) && e.isFirstChoice(s, now) {
+		if old.Of(name) != pauses.Of(name) {
 			e.revisit(s, laneChore)
 		}
 	}
@@ -166,30 +161,4 @@ func (e *engine) renew(ctx context.Context, leases []*lease.Lease) ([]lease.Verd
 		e.mail.post(func(m *mail) { m.beat = true })
 	}
 	return verdicts, err
-}
-
-// report keeps Ready true to the last turn, and logs an outage's start and end.
-func (e *engine) report(err error) {
-	if err == nil {
-		if e.admitted() {
-			e.setReady(nil)
-		} else {
-			e.setReady(errJoining)
-		}
-		if !e.outage.IsZero() {
-			e.log.Info("Redis is back", "outage", time.Since(e.outage).Round(time.Millisecond))
-			e.outage, e.troubles = time.Time{}, nil
-		}
-		return
-	}
-	e.setReady(err)
-	e.nextBeat = time.Time{} // only an answer may end the outage
-	if e.outage.IsZero() {
-		e.outage = time.Now()
-	}
-	// A network error's text varies with the port, so a few are enough.
-	if text := err.Error(); len(e.troubles) < 4 && !slices.Contains(e.troubles, text) && !errors.Is(err, context.Canceled) {
-		e.troubles = append(e.troubles, text)
-		e.log.Error("cannot use Redis; nothing starts until it is back", "err", err)
-	}
 }

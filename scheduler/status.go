@@ -60,6 +60,9 @@ func (s *Scheduler) clusterStatus(ctx context.Context) (Status, error) {
 
 	status := s.newStatus(d.Now)
 	status.Redis.OK = true
+	if err := s.trouble(); err != nil {
+		status.Redis.Warnings = append(status.Redis.Warnings, s.config.Name+" cannot start runs: "+err.Error())
+	}
 	if d.Horizon != 0 && d.Now >= d.Closes && d.Now.Sub(d.Horizon) < lossNews {
 		status.Redis.Warnings = append(status.Redis.Warnings, lossWarning(d.Horizon))
 	}

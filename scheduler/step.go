@@ -232,9 +232,11 @@ func (e *engine) applied(m move, confirmed bool, now store.Millis) {
 		return
 	case m.kind == moveFinish:
 		e.dropRun(s)
-	case m.Start && !(confirmed && m.Grant.Fresh() && e.start(s, m.New.Run, *m.Grant)):
-		e.agenda.add(s, laneClaim) // the next step finds the claim unstarted, and undoes it
-		return
+	case m.Start:
+		if started := confirmed && m.Grant.Fresh() && e.start(s, m.New.Run, *m.Grant); !started {
+			e.agenda.add(s, laneClaim) // the next step finds the claim, and undoes it
+			return
+		}
 	}
 	// The state has a new revision, so no earlier claim can still arrive.
 	s.claim, s.token = "", ""

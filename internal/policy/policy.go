@@ -24,8 +24,13 @@ type Millis = store.Millis
 
 // The values of Job.Overlap and Job.CatchUp.
 const (
-	Skip, Queue, Replace = "skip", "queue", "replace"
-	Latest, All, None    = "latest", "all", "none"
+	Skip    = "skip"
+	Queue   = "queue"
+	Replace = "replace"
+
+	Latest = "latest"
+	All    = "all"
+	None   = "none"
 )
 
 // Job is the settings that policy goes by.
@@ -105,9 +110,15 @@ type Notice struct {
 
 // The kinds of notice. The first five are alerts, and the rest pings.
 const (
-	Failure, Missed, Skipped, Silence, Recovery = "failure", "missed", "skipped", "silence", "recovery"
+	Failure  = "failure"
+	Missed   = "missed"
+	Skipped  = "skipped"
+	Silence  = "silence"
+	Recovery = "recovery"
 
-	Began, Passed, Failed = "began", "passed", "failed"
+	Began  = "began"
+	Passed = "passed"
+	Failed = "failed"
 )
 
 // A decision is a plan in the making.
