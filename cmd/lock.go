@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/cobra"
 
 	"github.com/solocron/solocron/internal/redisconn"
@@ -79,6 +80,7 @@ func withLocks(c *cobra.Command, run func(locks *lock.Client, args []string) err
 		if err != nil {
 			return err
 		}
+		logging.Disable() // go-redis would write to the stderr that a command shares
 		rdb, err := redisconn.Open(redisconn.Options{URL: settings.URL, Username: settings.Username, Password: settings.Password, TLS: settings.TLS})
 		if err != nil {
 			return usageError(err)
