@@ -101,51 +101,53 @@ func (s *Scheduler) amend(ctx context.Context, name string, decide amendment) er
 		return err
 	}
 	return tellRedis(ctx, controlTimeout, func(ctx context.Context) error {
-		// Once a commit is in doubt, only an answer can say whether it was applied.
-		for inDoubt := false; ; {
-			sent, err := s.tryAmend(ctx, j, decide)
-			again := errors.Is(err, errAgain)
+		var sent int64
+		for {
+			err := s.tryAmend(ctx, j, decide, &sent)
 			_, refused := errors.AsType[*refusal](err)
 			_, answered := errors.AsType[redis.Error](err)
-			inDoubt = inDoubt || sent && !again
-			if err == nil || refused || answered || !again && !inDoubt {
-				return err
-			}
-			if sleep(ctx, retryPause/4) != nil {
+			// Once a commit is out, only an answer can say whether it was applied.
+			again := errors.Is(err, errAgain) || err != nil && sent != 0 && !refused && !answered
+			if !again || sleep(ctx, retryPause/4) != nil {
 				return err
 			}
 		}
 	})
 }
 
-func (s *Scheduler) tryAmend(ctx context.Context, j *job, decide amendment) (sent bool, err error) {
+// tryAmend notes in sent the epoch in which it has sent a commit.
+func (s *Scheduler) tryAmend(ctx context.Context, j *job, decide amendment, sent *int64) error {
 	view, pauses, err := s.store.Pauses(ctx, store.Witness{})
-	if err != nil {
-		return false, err
-	} else if view.Now < view.Closes {
-		return false, errAgain
+	switch {
+	case err != nil:
+		return err
+	case view.Now < view.Closes:
+		return errAgain
+	case *sent != 0 && view.Epoch != *sent:
+		return refuse(ErrConflict, "Redis was restarted or lost data during the request, which may have taken effect; see the job's history")
 	}
 	witness := store.Witness{Epoch: view.Epoch, Seen: view.Written}
 	_, loaded, err := s.store.Load(ctx, witness, j.Name)
 	if err != nil {
-		return false, err
+		return err
 	} else if loaded[0].Err != nil {
-		return false, loaded[0].Err
+		return loaded[0].Err
 	}
 	plan, err := decide(j, loaded[0].State, policy.Facts{Now: view.Now, View: view, Pauses: pauses})
 	if err != nil || !plan.Dirty {
-		return false, err
+		return err
 	}
 
+	*sent = view.Epoch
 	_, results, err := s.store.Commit(ctx, witness, store.Batch{Changes: []*store.Change{&plan.Change}, Version: view.Version})
 	switch {
 	case errors.Is(err, store.ErrStale), err == nil && results[0].Conflict != nil:
-		return true, errAgain
+		return errAgain
 	case err != nil:
-		return true, err
+		return err
 	}
 	s.publishOutcomes(j.Name, plan.Outcomes)
-	return true, results[0].Err
+	return results[0].Err
 }
 
 // Revoke takes a lock from whoever holds it, a job or a program. The holder is

@@ -85,6 +85,7 @@ type jobSet struct {
 // totals is what a set's jobs add up to.
 type totals struct {
 	hash                    uint64
+	since                   time.Time // when the hash last changed
 	shortestTTL, longestTTL time.Duration
 	otherUser               bool
 }
@@ -111,6 +112,7 @@ func (set *jobSet) add(j *job) *JobError {
 		return fault
 	}
 	set.index(j)
+	set.totals.since = time.Now()
 	return nil
 }
 
@@ -135,10 +137,14 @@ func (set *jobSet) replace(byName map[string]*job) {
 }
 
 func (set *jobSet) reset(byName map[string]*job) {
-	set.byName, set.sorted, set.totals = byName, nil, totals{}
+	old := set.totals
+	set.byName, set.sorted, set.totals = byName, nil, totals{since: time.Now()}
 	set.sharers, set.notifiers = map[string]*sharers{}, map[string]Notifier{}
 	for _, j := range byName {
 		set.index(j)
+	}
+	if set.totals.hash == old.hash {
+		set.totals.since = old.since
 	}
 }
 

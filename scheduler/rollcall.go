@@ -2,8 +2,10 @@ package scheduler
 
 import (
 	"context"
+	"time"
 
 	"github.com/solocron/solocron/internal/lease"
+	"github.com/solocron/solocron/internal/store"
 )
 
 // enterEpoch distrusts all that the engine has read, for Redis may have
@@ -19,6 +21,31 @@ func (e *engine) enterEpoch(first bool) {
 			s.run.putBack = true
 		}
 	}
+}
+
+// longestSilentLease bounds a lease on a lock that a replica which has not
+// answered could hold. Our own jobs tell, if it is known to have had the same.
+func (e *engine) longestSilentLease(lock string) time.Duration {
+	_, longest := e.jobs.usersOf(lock)
+	own := e.jobs.summary().configHash()
+	for _, m := range e.members {
+		if m.Seen < e.view.Opened() && (m.Strays || m.ConfigHash != own) {
+			longest = max(longest, m.Keep)
+		}
+	}
+	return longest
+}
+
+// configSince returns since when some member has had our jobs. If Redis has lost
+// their states, their ticks since then are owed a record, whoever writes it.
+func (e *engine) configSince() (since store.Millis) {
+	own := e.jobs.summary().configHash()
+	for _, m := range e.members {
+		if m.ConfigHash == own {
+			since = since.Sooner(m.ConfigSince)
+		}
+	}
+	return since
 }
 
 // checkIn takes one step in answering a roll call: first each run is put back,

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -115,12 +116,17 @@ func (e *engine) beat(ctx context.Context) error {
 }
 
 func (s *Scheduler) about() store.About {
+	totals := s.jobs.summary()
 	about := store.About{
 		Name: s.config.Name, Version: s.config.Version, Labels: s.config.Labels,
 		Started: store.At(s.clock.at(s.created)), ClockOffset: s.clock.offset().Milliseconds(),
 		Running: s.runs.count(), Full: s.room() <= 0, Draining: s.runs.closed(),
-		ConfigHash: s.jobs.summary().configHash(),
+		ConfigHash: totals.configHash(), ConfigSince: store.At(s.clock.at(totals.since)),
 	}
+	about.Strays = slices.ContainsFunc(s.runs.all(), func(r *run) bool {
+		j := s.jobs.get(r.job.Name)
+		return j == nil || j.Lock != r.job.Lock || j.LockTTL < r.job.LockTTL
+	})
 	if text := s.configError.Load(); text != nil {
 		about.ConfigError = *text
 	}
@@ -152,7 +158,7 @@ func (e *engine) readPauses(ctx context.Context) error {
 // claims can hold it up.
 func (e *engine) renew(ctx context.Context, leases []*lease.Lease) ([]lease.Verdict, error) {
 	witness, sent := *e.witness.Load(), time.Now()
-	view, verdicts, err := e.store.Renew(ctx, witness, leases)
+	view, verdicts, err := e.store.Renew(ctx, witness, e.id, leases)
 	e.observers.emit(Event{Kind: EventRedisCall, Duration: time.Since(sent), Err: redisconn.Explain(err)})
 	if err == nil {
 		e.observers.emit(Event{Kind: EventRenewed, Leases: len(leases)})

@@ -42,6 +42,7 @@ func (e *engine) step(ctx context.Context, slots []*slot) error {
 	decided := time.Now()
 	facts := policy.Facts{
 		Now: store.At(e.clock.at(decided)), Local: decided, View: e.view, Pauses: e.pauses, Replica: e.config.Name,
+		ConfigSince: e.configSince(),
 	}
 	batch := store.Batch{Member: e.id}
 	if e.before == nil {
@@ -136,7 +137,7 @@ func (e *engine) decide(s *slot, facts policy.Facts, room bool) move {
 	facts.LockBusy, facts.Alive, facts.AliveUntil = s.lockBusy, s.alive, s.aliveUntil
 	s.lockBusy, s.alive, s.stepped = 0, "", facts.Now
 	if facts.Now < facts.View.Quiet {
-		_, facts.LongestTTL = e.jobs.usersOf(j.Lock)
+		facts.LongestTTL = e.longestSilentLease(j.Lock)
 	}
 	if facts.Claim = s.claim; s.claim == "" {
 		facts.Claim = store.NewID()
@@ -258,7 +259,7 @@ func (e *engine) rest(m move, now store.Millis) {
 		}
 	case m.Dirty && m.New.Due != 0 && m.New.Due <= now:
 		e.agenda.add(s, laneClaim)
-	case !m.Dirty && !ours:
+	case !m.Dirty && !ours && now >= e.view.Quiet: // the index has it
 		wake = 0
 	}
 	if s.removed && s.run == nil && s.lane == 0 && !s.deferred {

@@ -42,9 +42,9 @@ func PutBack(job *Job, old *store.State, facts Facts, run *store.Live, vouch boo
 	switch {
 	case st.Run != nil && st.Run.ID == run.ID && st.Run.Claim == run.Claim:
 		run = st.Run
-		if vouch {
-			// What waited behind the run cannot have started.
-			for i := range st.Queue {
+		for i, item := range st.Queue {
+			// What is known to have waited behind the run cannot have started.
+			if vouch && item.Epoch >= run.Epoch {
 				st.Queue[i].Epoch = d.View.Epoch
 			}
 		}

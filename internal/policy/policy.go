@@ -69,8 +69,10 @@ type Facts struct {
 	Pauses  store.Pauses
 	Replica string
 
-	// LongestTTL is that of all the jobs that share the job's lock.
+	// LongestTTL bounds any lease on the job's lock that a silent replica could hold.
 	LongestTTL time.Duration
+	// ConfigSince is since when some replica has had the same jobs as this one, or zero.
+	ConfigSince Millis
 
 	// Able says whether this replica can start the job now. It is false for a disabled job.
 	Able bool

@@ -276,6 +276,32 @@ func TestAfterALoss(t *testing.T) {
 			w.want(want)
 		})
 	}
+	t.Run("putting a run back twice leaves what preceded it in doubt", func(t *testing.T) {
+		w := newWorld(t, func(w *world) { w.job.Retries = 1 })
+		w.at(10)
+		w.finish(store.Failed)
+		snapshot := w.state
+		w.at(13)
+		w.finish(store.Succeeded)
+		w.at(20, 21)
+		run := w.state.Run
+		w.state, w.records = snapshot, nil
+		w.lose()
+		for range 2 {
+			w.apply(PutBack(&w.job, w.state, w.now(), run, true))
+		}
+		w.finish(store.Succeeded)
+		w.want("20 succeeded, 10#2 unknown")
+	})
+	t.Run("a young replica reports the ticks that older ones knew", func(t *testing.T) {
+		w := newWorld(t, nil)
+		w.facts.Now, w.facts.ConfigSince = start+25_000, start
+		w.schedule("*/10 * * * * *")
+		w.state = &store.State{}
+		w.lose()
+		w.at(28)
+		w.want("10-20 unknown")
+	})
 	t.Run("a silent replica's lease is waited out", func(t *testing.T) {
 		w := newWorld(t, nil)
 		w.lose()

@@ -68,7 +68,7 @@ func (d *decision) register() {
 }
 
 func (d *decision) inUseSince(source Source) Millis {
-	added := d.Now.Add(-d.Local.Sub(source.Added))
+	added := d.Now.Add(-d.Local.Sub(source.Added)).Sooner(d.ConfigSince)
 	brandNew := d.Old.Rev == "" && added > d.View.Horizon && d.Now.Sub(added) < tooLate
 	if brandNew && d.job.CatchUp != All {
 		// A replica's first seconds are spent joining. A job that ticked more

@@ -206,8 +206,9 @@ func (s *Store) commitCall(w Witness, b Batch) *lease.Call {
 var renewScript = script("epoch.lua", "renew.lua")
 
 // Renew renews the leases of runs, and puts back those that a loss has taken.
-func (s *Store) Renew(ctx context.Context, w Witness, leases []*lease.Lease) (View, []lease.Verdict, error) {
-	call := s.newCall(w, len(leases), 7*len(leases))
+func (s *Store) Renew(ctx context.Context, w Witness, member string, leases []*lease.Lease) (View, []lease.Verdict, error) {
+	call := s.newCall(w, len(leases), 1+7*len(leases))
+	call.Args = append(call.Args, member)
 	if deadline, ok := ctx.Deadline(); ok {
 		call.Confirm = time.Until(deadline) / 2
 	}

@@ -23,8 +23,8 @@ local function stamp()
   call('HSET', META, 'written', text(view.written))
 end
 
--- A member is "busy seen joined keep info": when it last took a run, when it
--- last beat, since when it is a member, how long its leases last, and its JSON.
+-- A member is "busy seen joined keep info": when it last took or renewed a lease,
+-- when it last beat, since when it is a member, how long its leases last, and its JSON.
 local function member(value)
   local busy, seen, joined, keep, about = string.match(value, '^(%d+) (%d+) (%d+) (%d+) (.*)$')
   return {busy = busy, seen = seen, joined = joined, keep = keep, about = about}

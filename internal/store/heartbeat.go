@@ -21,6 +21,8 @@ type About struct {
 	Draining    bool              `json:"draining,omitempty"`
 	ClockOffset int64             `json:"clock_offset,omitempty"`
 	ConfigHash  string            `json:"config_hash"`
+	ConfigSince Millis            `json:"config_since"`
+	Strays      bool              `json:"strays,omitempty"` // it has a run whose lock or TTL is not its config's
 	ConfigError string            `json:"config_error,omitempty"`
 }
 
@@ -28,10 +30,12 @@ type About struct {
 type Member struct {
 	About
 	ID     string
-	Busy   Millis // when it last took a run
+	Busy   Millis // when it last took or renewed a lease
 	Seen   Millis
 	Joined Millis
 	Keep   time.Duration // the longest TTL of a lease that it could hold
+
+	stored string
 }
 
 func parseMember(id, value string) (Member, error) {
@@ -40,7 +44,7 @@ func parseMember(id, value string) (Member, error) {
 	if err != nil || len(n) != 4 {
 		return Member{}, fmt.Errorf("member %s in Redis is damaged", id)
 	}
-	m := Member{ID: id, Busy: Millis(n[0]), Seen: Millis(n[1]), Joined: Millis(n[2]), Keep: Millis(n[3]).Sub(0)}
+	m := Member{stored: value, ID: id, Busy: Millis(n[0]), Seen: Millis(n[1]), Joined: Millis(n[2]), Keep: Millis(n[3]).Sub(0)}
 	return m, json.Unmarshal([]byte(fields[4]), &m.About)
 }
 
@@ -68,7 +72,7 @@ func (c *CheckIn) encode() []byte {
 	}
 	members, pauses := map[string]string{}, map[string]string{}
 	for _, m := range c.Members {
-		members[m.ID] = strconv.FormatInt(m.Keep.Milliseconds(), 10)
+		members[m.ID] = m.stored
 	}
 	for scope, p := range c.Pauses {
 		pauses[scope] = string(mustJSON(p))

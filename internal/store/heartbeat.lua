@@ -18,7 +18,13 @@ if checkIn ~= '' then
   if seen > tonumber(checkIn.epoch == roll.prior and roll.found or roll.first) then roll.lossy = true end
   roll.top = text(math.max(tonumber(roll.top), seen))
   if view.written < gate * 1000 or now < gate then
-    for other, itsKeep in pairs(checkIn.members) do roll.awaited[other] = roll.awaited[other] or itsKeep end
+    for other, value in pairs(checkIn.members) do
+      if not roll.awaited[other] then
+        roll.awaited[other] = member(value).keep
+        -- Listed again, it is known to all, and a second loss awaits it too.
+        call('HSETNX', MEMBERS, other, value)
+      end
+    end
   end
   if roll.awaited[id] or now < gate then roll.awaited[id] = '0' end
   fence = math.max(fence, tonumber(checkIn.fence))
@@ -54,7 +60,7 @@ local rows = {
 local members = call('HGETALL', MEMBERS)
 for i = 1, #members, 2 do
   local m = member(members[i + 1])
-  if now >= gate and now > m.seen + m.keep + settle and members[i] ~= id then
+  if now >= gate and now > math.max(tonumber(m.seen), tonumber(m.busy)) + m.keep + settle and members[i] ~= id then
     call('HDEL', MEMBERS, members[i])
   else
     rows[#rows + 1] = members[i]

@@ -96,7 +96,7 @@ func TestRunIsNotReapedWhileItsLeaseLivesEvenWithoutItsKey(t *testing.T) {
 	l := &lease.Lease{Grant: *grant}
 	l.Restored.Store(grant.Epoch)
 	renew := func() lease.Verdict {
-		_, verdicts, err := f.Renew(t.Context(), f.witness(), []*lease.Lease{l})
+		_, verdicts, err := f.Renew(t.Context(), f.witness(), "", []*lease.Lease{l})
 		f.must(err)
 		return verdicts[0]
 	}
