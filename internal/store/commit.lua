@@ -44,7 +44,7 @@ local function many(command, k, list)
 end
 
 local function heldBy(value, run)
-  return value and owns(parse(value).who, run .. ' ')
+  return value and owns(parse(value).who, run)
 end
 
 -- Changes: job, the revision decided on, the new state, the new due time.
