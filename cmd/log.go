@@ -56,8 +56,8 @@ func (l *queuedLog) close() { l.queue.Close(logFlushTime) }
 
 // redisClientLog takes go-redis's messages. They repeat with each retry, and
 // the scheduler already tells of an outage's start and end.
-type redisClientLog struct{ log *slog.Logger }
+type redisClientLog struct{}
 
-func (r redisClientLog) Printf(ctx context.Context, format string, args ...any) {
-	r.log.DebugContext(ctx, "redis client", "message", fmt.Sprintf(format, args...))
+func (redisClientLog) Printf(ctx context.Context, format string, args ...any) {
+	slog.DebugContext(ctx, "redis client", "message", fmt.Sprintf(format, args...))
 }

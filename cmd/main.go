@@ -10,6 +10,8 @@ import (
 	"context"
 	"os"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/solocron/solocron/jobs"
 )
 
@@ -28,5 +30,6 @@ func Main(options ...Option) {
 	for _, option := range options {
 		option(a)
 	}
+	redis.SetLogger(redisClientLog{})
 	os.Exit(exitCode(a.execute(context.Background(), os.Args[1:])))
 }

@@ -34,6 +34,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		// Running jobs.
 		a.runCommand(),
+		a.checkCommand(),
 		a.initCommand(),
 		a.schemaCommand(),
 

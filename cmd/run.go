@@ -77,7 +77,6 @@ func (a *app) runReplica(ctx context.Context, source *configSource) error {
 	log := openLog(a.stderr, settings.Log)
 	defer log.close()
 	slog.SetDefault(log.Logger)
-	redis.SetLogger(redisClientLog{log.Logger})
 
 	rdb, closeStore, err := openStore(settings.Redis)
 	if err != nil {

@@ -33,11 +33,11 @@ type Config struct {
 	Jobs     []scheduler.Job // in the order written
 	Warnings []Problem       // what is valid but probably not meant
 
-	// FuncNames holds, by job, the name of each Go function in use.
-	FuncNames map[string]string
-	// Unexpanded holds, by job and then setting, the text of each value that was
+	// funcNames holds, by job, the name of each Go function in use.
+	funcNames map[string]string
+	// unexpanded holds, by job and then setting, the text of each value that was
 	// left as written and has no place in a Job, such as a timeout of "${LIMIT}".
-	Unexpanded map[string]map[string]string
+	unexpanded map[string]map[string]string
 }
 
 // Options says what a file does not.
@@ -92,7 +92,7 @@ func Parse(name string, data []byte, options Options) (*Config, error) {
 	}
 	l := &loader{
 		Options:      options,
-		config:       &Config{Settings: DefaultSettings(), FuncNames: map[string]string{}, Unexpanded: map[string]map[string]string{}},
+		config:       &Config{Settings: DefaultSettings(), funcNames: map[string]string{}, unexpanded: map[string]map[string]string{}},
 		origins:      map[string]origin{},
 		secretFiles:  map[string]string{},
 		notifierSets: map[string]map[string]scheduler.Notifier{},
@@ -101,6 +101,7 @@ func Parse(name string, data []byte, options Options) (*Config, error) {
 	if len(l.problems) > 0 {
 		return nil, l.problems.inOrder()
 	}
+	l.warnOfSlips()
 	l.config.Warnings = Problems(l.config.Warnings).inOrder()
 	return l.config, nil
 }

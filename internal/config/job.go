@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -87,7 +86,7 @@ func (d *decoder) readJob(name, n *yaml.Node, base template) {
 	maps.Copy(d.unexpanded, base.unexpanded)
 	d.readSpec(jobKind, n, &spec)
 	if len(d.unexpanded) > 0 {
-		d.config.Unexpanded[name.Value] = d.unexpanded
+		d.config.unexpanded[name.Value] = d.unexpanded
 	}
 	spec.Name = name.Value
 	if len(d.problems) == before { // else a fault in the task may be one already told
@@ -129,7 +128,7 @@ func (d *decoder) task(name, n *yaml.Node, spec jobSpec) jobs.Task {
 	if kinds[0] == "http" {
 		return d.request(at, spec.http)
 	}
-	d.config.FuncNames[spec.Name] = spec.function
+	d.config.funcNames[spec.Name] = spec.function
 	f := d.Funcs[spec.function]
 	if f == nil {
 		hint := cmp.Or(didYouMean(spec.function, slices.Sorted(maps.Keys(d.Funcs))), "; add it with cmd.WithFunc")
@@ -142,9 +141,6 @@ func (d *decoder) command(n *yaml.Node, command jobs.Command) jobs.Task {
 	command.Withhold = d.withheld
 	if err := command.Validate(); err != nil {
 		d.errorf(n, "%v", err)
-	}
-	if len(command.Args) == 1 && strings.Contains(command.Args[0], " ") {
-		d.warnf(n, "a list is run with no shell, so all of this is one program's name: separate the arguments with commas, or write text")
 	}
 	return command
 }

@@ -1,0 +1,97 @@
+package cmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solocron/solocron/internal/config"
+	"github.com/solocron/solocron/internal/table"
+)
+
+// checkResult is what check prints with --json.
+type checkResult struct {
+	Valid    bool             `json:"valid"`
+	Errors   []config.Problem `json:"errors"`
+	Warnings []config.Problem `json:"warnings"`
+	Jobs     []config.Summary `json:"jobs"`
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "check",
+		Short: "Validate a config, and say when each job runs",
+		Long: `Validate a config, with no Redis. It lists each job with its schedule in words and
+its next tick, and warns of likely slips. Variables are shown as they are written.`,
+		Example: `  solocron check
+  solocron check -c jobs.yaml --no-env   # in CI, which has no secrets
+  solocron check --json                  # the jobs with their defaults applied`,
+		Args: cobra.NoArgs,
+	}
+	settingFlags(c)
+	noEnv := c.Flags().Bool("no-env", false, "do not expand variables, and so need none")
+	asJSON := jsonFlag(c)
+	c.RunE = func(c *cobra.Command, _ []string) error {
+		given, err := findOverrides(c, redisSetting, namespaceSetting, nameSetting, listenSetting, tokenSetting, logLevelSetting, logFormatSetting)
+		if err != nil {
+			return err
+		}
+		options := config.Options{Funcs: a.funcs, Expand: func(key string) bool { return !*noEnv && given.leaves(key) }}
+		path := cmp.Or(configSetting.value(c), defaultConfigFile)
+		report, err := config.Check(path, options, time.Now())
+		problems, invalid := errors.AsType[config.Problems](err)
+		if *asJSON && (err == nil || invalid) {
+			result := checkResult{!invalid, orEmpty(problems), orEmpty(report.Warnings), orEmpty(report.Jobs)}
+			if err := printJSON(a.stdout, result); err != nil {
+				return err
+			}
+		}
+		if err != nil {
+			return configError(err)
+		}
+		if *asJSON {
+			return nil
+		}
+		for _, warning := range report.Warnings {
+			fmt.Fprintln(a.stderr, "warning:", table.Clean(warning.String()))
+		}
+		if given.apply(&report.Settings); report.Settings.Redis.URL == "" {
+			fmt.Fprintln(a.stderr, "note: redis.url is not set, so run will need --redis or SOLOCRON_REDIS")
+		}
+		return printChecked(a.stdout, path, report.Jobs)
+	}
+	return c
+}
+
+func orEmpty[S ~[]E, E any](list S) S {
+	if list == nil {
+		return S{}
+	}
+	return list
+}
+
+func printChecked(w io.Writer, path string, jobs []config.Summary) error {
+	t := table.New("JOB", "NEXT TICK", "SCHEDULE")
+	for _, job := range jobs {
+		next := "-"
+		if job.NextRun != nil {
+			next = job.NextRun.Format(time.RFC3339)
+		}
+		t.Add(table.Plain(job.Name), table.Plain(next), table.Plain(job.When))
+	}
+	if len(jobs) > 0 {
+		if err := t.Print(w); err != nil {
+			return err
+		}
+	}
+	noun := "jobs"
+	if len(jobs) == 1 {
+		noun = "job"
+	}
+	_, err := fmt.Fprintf(w, "%s is valid: %d %s.\n", path, len(jobs), noun)
+	return err
+}

@@ -1,0 +1,155 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// wantProblems demands one problem for each text, in order, that contains it.
+func wantProblems(t *testing.T, err error, want ...string) {
+	t.Helper()
+	problems, _ := errors.AsType[Problems](err)
+	ok := len(problems) == len(want)
+	for i := 0; ok && i < len(want); i++ {
+		ok = strings.Contains(problems[i].String(), want[i])
+	}
+	if !ok {
+		t.Errorf("got:\n%v\nwant:\n%s", err, strings.Join(want, "\n"))
+	}
+}
+
+// withLine is a config whose fourth line is a job's setting, at column 5.
+func withLine(line string) string {
+	return "jobs:\n  a:\n    command: x\n    " + line + "\n  b:\n    command: y\n"
+}
+
+func withTask(line string) string { return "jobs:\n  a:\n    " + line + "\n" }
+
+var badConfigs = []struct{ text, want string }{
+	{"", "1:1: the file is empty"},
+	{"# only this\n---\n", "the file is empty"},
+	{"jobs:\n", "there are no jobs"},
+	{"redis: {url: embedded}\n", "there are no jobs"},
+	{"jobs: {}\n---\njobs: {}\n", "2:1: a second document"},
+	{"- a\n", "not a list"},
+	{"jobs:\n  - name: a\n", `2:3: jobs: expected "key: value" lines, not a list`},
+	{"job: {}\n", `1:1: unknown key "job"; did you mean "jobs"?`},
+	{"jobs:\n\ta: {}\n", "2:1: YAML is indented with spaces"},
+	{"jobs: {}\n# caf\xe9\n", "2:6: this is not UTF-8"},
+	{"jobs: {}\n\x00", "2:1: remove the control character"},
+	{"jobs:\n  a: {command: x}\n  a: {command: y}\n", `3:3: "a" is given twice: first on line 2`},
+	{"jobs: {a b: {command: x}}", "1:8: jobs.a b: a job's name may hold"},
+	{"x-a: &a {b: *a}\njobs: {}", "inside its own anchor"},
+	{"x-a: &a {}\nx-b: {<<: *a, [k]: v}\njobs: {}", "2:15: a key must be plain text"},
+	{"jobs: {<<: 3}", "<< takes a mapping"},
+	{"jobs: {}\nhttp: {listen: 7676}", "2:16: http.listen: \"7676\" is not an address"},
+	{"jobs: {}\nhttp: {external_url: example.com}", "must be an http://"},
+	{"jobs: {}\nredis: {url: 'ftp://a'}", "2:14: redis.url:"},
+	{"jobs: {}\nredis: {namespace: ''}", "2:20: redis.namespace:"},
+	{"jobs: {}\ndefaults: {schedule: '@daily'}", `2:12: defaults: unknown key "schedule"`},
+	{"jobs: {}\nnotifiers: {a: {}}", "needs exactly one of slack"},
+	{"jobs: {}\nnotifiers: {a: {slack: nonsense}}", "2:24: notifiers.a:"},
+	{"jobs: {}\nnotifiers:\n  a: {slack: ${URL}}", "3:14: inside [ ] or { }, a variable needs quotes"},
+	{withLine("schedule: */5 * * * *"), "4:15: a value that starts with * needs quotes"},
+	{withLine("schedule: * * * * *"), "4:15: a value that starts with * needs quotes"},
+	{withLine("schedule: @daily"), "4:15: a value that starts with @ needs quotes"},
+	{withLine("schedule: 0 0 31 2 *"), "4:15: jobs.a.schedule:"},
+	{withLine("schedule: ['@daily', '61 * * * *']"), "4:26: jobs.a.schedule:"},
+	{withLine("schedule: [0 1 * * 1,2]"), "put each schedule in quotes"},
+	{withLine("schedule:"), "has no value"},
+	{withLine("shedule: '@daily'"), `4:5: jobs.a: unknown key "shedule"; did you mean "schedule"?`},
+	{withLine("timezone: Mars/Base"), "4:15: jobs.a.timezone:"},
+	{withLine("timeout: 30"), "4:14: jobs.a.timeout: \"30\" needs a unit: write 30s"},
+	{withLine("retries: 1.9"), "not a whole number"},
+	{withLine("history: 0"), "not a whole number of 1 or more"},
+	{withLine("lock_ttl: 0s"), "must be longer than 0s"},
+	{withLine("lock_ttl: 500ms"), "4:15: jobs.a.lock_ttl: must be from 1s"},
+	{withLine("output_limit: 1,5MB"), "not a size"},
+	{withLine("enabled: maybe"), "not true or false"},
+	{withLine("overlap: que"), `did you mean "queue"?`},
+	{withLine("notify: [ops]"), `4:14: jobs.a.notify: there is no "ops"`},
+	{withLine("notify_on: [failure, failures]"), `4:26: jobs.a.notify_on: unknown value`},
+	{withLine("then: [b, c]"), `4:15: jobs.a.then: there is no job "c"`},
+	{withLine("then: a"), "makes a cycle"},
+	{withLine("env: [A=b]"), "not a list"},
+	{withLine("user: ${NOT_SET_}"), "the variable NOT_SET_ is not set"},
+	{withLine("user: ${file:/no/such/file}"), "cannot read ${file:/no/such/file}"},
+	{withLine("user: ${A"), "needs its }"},
+	{withLine("user: ${A:?}"), "a variable is ${NAME}"},
+	{withLine("func: report"), "2:3: jobs.a: needs exactly one of command, http and func"},
+	{withLine(" timeout: 1s"), "not valid YAML"},
+	{withTask("command: ! grep x file"), `3:14: YAML takes a leading "!" for a tag`},
+	{"jobs:\r\n  é: {command: ! grep x}\r\n", `2:16: YAML takes a leading "!"`},
+	{withTask("command: !grep x"), `3:14: YAML takes a leading "!" for a tag`},
+	{withTask("command: echo note: done"), `3:14: a value with ": " in it needs quotes`},
+	{withTask("command: [ -f x ] && y"), "3:14: this value goes on after"},
+	{withTask(`command: "$HOME/bin/x" now`), "3:14: this value goes on after"},
+	{withTask(`command: "grep \d"`), "use single quotes"},
+	{withTask("command: ''"), "command is empty"},
+	{withTask("command: []"), "command is empty"},
+	{withTask("comand: x"), `did you mean "command"?`},
+	{withTask("func: reprot"), `no function "reprot"; did you mean "report"?`},
+	{withTask("http: {url: example.com}"), "must start with http://"},
+	{withTask("http: {url: 'http://a', expect_status: 999}"), "999"},
+	{withTask("{http: {url: 'http://a'}, user: www}"), "user is for a command"},
+}
+
+func TestErrors(t *testing.T) {
+	for _, c := range badConfigs {
+		t.Run(c.want, func(t *testing.T) {
+			_, err := Parse("config.yaml", []byte(c.text), withReport)
+			wantProblems(t, err, c.want)
+		})
+	}
+}
+
+func TestAllErrorsAtOnceAndEachOnce(t *testing.T) {
+	_, err := Parse("c.yaml", []byte(`defaults: {timezone: Nowhere}
+x-bad: &bad {timeout: 5}
+jobs:
+  a: {<<: *bad, command: x, schedule: nonsense}
+  b: {<<: *bad, command: x, colour: red}
+  c: {retries: many}
+log: {level: loud}`), Options{})
+	wantProblems(t, err, "c.yaml:1:22:", "c.yaml:2:23:", "c.yaml:4:39:", "c.yaml:5:29:", "c.yaml:6:3: jobs.c: needs exactly one", "c.yaml:6:16:", "c.yaml:7:14:")
+}
+
+func TestLimits(t *testing.T) {
+	bomb := "jobs: {}\nx-0: &a0 [lol]\n"
+	for i := range 30 {
+		bomb += fmt.Sprintf("x-%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
+	}
+	for want, text := range map[string]string{"aliases and defaults written out": bomb, "at most 32 MiB": strings.Repeat("#", maxSize+1)} {
+		_, err := Parse("config.yaml", []byte(text), Options{})
+		wantProblems(t, err, want)
+	}
+}
+
+// Each value of a full config in turn comes from a variable that holds a secret.
+func TestNoErrorShowsAVariable(t *testing.T) {
+	failures := 0
+	for _, secret := range []string{"hunter2", "hunter2 \n\x01://%", "hunter2://hunter2:hunter2@hunter2:hunter2/?hunter2", "87654"} {
+		t.Setenv("SECRET", secret)
+		for text := range eachValueReplaced(t, `"${SECRET}"`) {
+			if _, err := Parse("config.yaml", text, withReport); err != nil {
+				failures++
+				if strings.Contains(err.Error(), secret[:5]) {
+					t.Errorf("the secret is in: %v", err)
+				}
+			}
+		}
+	}
+	if failures < 100 {
+		t.Errorf("only %d configs were refused", failures)
+	}
+}
+
+func TestUnexpandedVariablesAreNotChecked(t *testing.T) {
+	for text := range eachValueReplaced(t, `"${NOT_SET_}"`) {
+		if _, err := Parse("config.yaml", text, Options{Funcs: withReport.Funcs, Expand: expandNothing}); err != nil {
+			t.Error(err)
+		}
+	}
+}
