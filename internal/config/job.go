@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -89,13 +90,20 @@ func (d *decoder) readJob(name, n *yaml.Node, base template) {
 		d.config.unexpanded[name.Value] = d.unexpanded
 	}
 	spec.Name = name.Value
-	if len(d.problems) == before { // else a fault in the task may be one already told
+	if !slices.ContainsFunc(d.problems[before:], d.mayExplainTask) {
 		spec.Task = d.task(name, n, spec)
 	}
 	sum := sha256.Sum256(appendText(slices.Clip(base.text), n))
 	spec.Revision = hex.EncodeToString(sum[:8])
 	d.config.Jobs = append(d.config.Jobs, spec.Job)
 	d.origins[spec.Name] = origin{section{d, slices.Clone(d.keys), n}, name, base.sections}
+}
+
+// mayExplainTask reports whether a fault in the present job's task could be p
+// over again, as when "command" is misspelt.
+func (d *decoder) mayExplainTask(p Problem) bool {
+	setting, _, _ := strings.Cut(strings.TrimPrefix(p.Key+".", strings.Join(d.keys, ".")+"."), ".")
+	return slices.Contains([]string{"", "command", "shell", "http", "func"}, setting)
 }
 
 // appendText writes n out with no variable expanded, and with no trace of

@@ -193,7 +193,7 @@ func durationKind(ifZero func() (time.Duration, error)) kind[time.Duration] {
 }
 
 // sizePattern has no comma, which the parser would drop from "1,5MB".
-var sizePattern = regexp.MustCompile(`^[0-9]+(\.[0-9]+)? ?([kKmMgG][iI]?)?[bB]?$`)
+var sizePattern = regexp.MustCompile(`^[0-9]+((\.[0-9]+)? ?[kKmMgG][iI]?)? ?[bB]?$`)
 
 var sizeOrNone = parsed(
 	orVariable(schema{Type: []string{"string", "integer"}, Pattern: sizePattern.String(), Minimum: new(0)}),

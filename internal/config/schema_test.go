@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"iter"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,36 +19,67 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// eachValueReplaced yields everySetting with one single value replaced by some YAML.
+// smallConfigs yields a valid config around each line of everySetting.
+func smallConfigs(yield func(string) bool) {
+	var section string
+	for line := range strings.Lines(everySetting) {
+		text := line + "jobs: {}"
+		switch trimmed := strings.TrimSpace(line); {
+		case strings.HasSuffix(trimmed, ":") && trimmed+"\n" == line:
+			section = line
+			continue
+		case strings.HasSuffix(trimmed, ":"), trimmed == "", strings.Contains(line, "quick"):
+			continue
+		case strings.HasPrefix(line, "    command:"), strings.HasPrefix(line, "    http:"):
+			text = "jobs:\n  a:\n" + line
+		case strings.HasPrefix(line, "    then:"):
+			text = "jobs:\n  call: {command: x}\n  a:\n    command: x\n" + line
+		case strings.HasPrefix(line, "    "):
+			text = "jobs:\n  a:\n    command: x\n" + line
+		case strings.HasPrefix(line, "defaults:"):
+			text = line + "jobs: {a: {command: x}}\nnotifiers: {chat: {slack: 'http://a'}, mail: {webhook: 'http://a'}}"
+		case strings.HasPrefix(line, "  ") && section == "jobs:\n":
+			text = section + line
+		case strings.HasPrefix(line, "  "):
+			text = section + text
+		}
+		if !yield(text) {
+			return
+		}
+	}
+}
+
+// eachValueReplaced yields the small configs, with each single value in turn replaced by some YAML.
 func eachValueReplaced(t *testing.T, replacement string) iter.Seq[[]byte] {
 	return eachNodeReplaced(t, replacement, func(n *yaml.Node, isKey bool) bool { return !isKey && n.Kind == yaml.ScalarNode })
 }
 
 func eachNodeReplaced(t *testing.T, replacement string, pick func(n *yaml.Node, isKey bool) bool) iter.Seq[[]byte] {
-	var root, other yaml.Node
-	flat := strings.NewReplacer("x-quick: &quick {timeout: 5s, retries: 9}", "", "<<: *quick", "timeout: 5s").Replace(everySetting)
-	if yaml.Unmarshal([]byte(flat), &root) != nil || yaml.Unmarshal([]byte(replacement), &other) != nil {
-		t.Fatal("not YAML")
-	}
-	return func(yield func([]byte) bool) {
-		var walk func(parent *yaml.Node) bool
-		walk = func(parent *yaml.Node) bool {
-			for i, n := range parent.Content {
-				if pick(n, parent.Kind == yaml.MappingNode && i%2 == 0) {
-					parent.Content[i] = other.Content[0]
-					more := yield(must(yaml.Marshal(&root)))
-					if parent.Content[i] = n; !more {
-						return false
-					}
-				}
-				if !walk(n) {
-					return false
-				}
-			}
-			return true
+	parse := func(text string) *yaml.Node {
+		var doc yaml.Node
+		if err := yaml.Unmarshal([]byte(text), &doc); err != nil {
+			t.Fatal(err)
 		}
-		walk(root.Content[0])
+		return doc.Content[0]
 	}
+	var mutants [][]byte
+	var walk func(root, parent *yaml.Node)
+	walk = func(root, parent *yaml.Node) {
+		for i, n := range parent.Content {
+			if pick(n, parent.Kind == yaml.MappingNode && i%2 == 0) {
+				parent.Content[i] = parse(replacement)
+				mutants = append(mutants, must(yaml.Marshal(root)))
+				parent.Content[i] = n
+			}
+			walk(root, n)
+		}
+	}
+	for text := range smallConfigs {
+		mustParse(t, text)
+		root := parse(text)
+		walk(root, root)
+	}
+	return slices.Values(mutants)
 }
 
 func TestSchemaAndLoaderAgree(t *testing.T) {
@@ -70,14 +102,14 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 
 	// The loader knows more, such as which time zones exist. But they must agree
 	// on every key, and on every value's shape.
-	ofShape := []string{"unknown key", "unknown value", "expected", "exactly one", "has no value", "needs a unit", "is not a duration", "whole number", "true or false", "not a size"}
+	ofShape := []string{"unknown key", "unknown value", `expected "key`, "expected a single", "exactly one of", "has no value", "needs a unit", "is not a duration", "whole number", "true or false", "not a size"}
 	compare := func(text []byte) {
 		schemaErr, loaderErr := judge(text)
 		if schemaErr != nil && loaderErr == nil {
 			t.Errorf("only the schema refuses: %v", schemaErr)
 		}
 		for _, words := range ofShape {
-			if schemaErr == nil && loaderErr != nil && strings.Contains(loaderErr.Error(), ": "+words) {
+			if schemaErr == nil && loaderErr != nil && strings.Contains(loaderErr.Error(), words) {
 				t.Errorf("only the loader refuses: %v", loaderErr)
 			}
 		}
