@@ -49,7 +49,7 @@ func (d *decoder) readJobs(doc document, base template) template {
 		base.text = appendText(slices.Clip(base.text), doc.defaults)
 	}
 	d.under("jobs", func() {
-		d.isMapping(doc.jobs)
+		d.needMapping(doc.jobs)
 		for name, n := range entries(doc.jobs) {
 			switch first, taken := d.origins[name.Value]; {
 			case len(d.config.Jobs) == maxJobs:

@@ -43,7 +43,7 @@ func object[T any](fields ...field[T]) kind[T] {
 		names[i], s.Properties[f.name] = f.name, f.schema
 	}
 	return kind[T]{s, func(d *decoder, n *yaml.Node, into *T) {
-		d.isMapping(n)
+		d.needMapping(n)
 		for name, value := range entries(n) {
 			if i := slices.Index(names, name.Value); i >= 0 {
 				d.under(name.Value, func() { fields[i].read(d, value, into) })
@@ -74,7 +74,7 @@ func listOf[V any](element kind[V]) kind[[]V] {
 var textMap = kind[map[string]string]{
 	mapSchema(text.schema),
 	func(d *decoder, n *yaml.Node, into *map[string]string) {
-		d.isMapping(n)
+		d.needMapping(n)
 		merged := make(map[string]string, len(*into)+len(n.Content)/2)
 		maps.Copy(merged, *into)
 		for name, value := range entries(n) {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 )
@@ -143,13 +144,15 @@ func elements(n *yaml.Node) []*yaml.Node {
 
 func isNull(n *yaml.Node) bool { return n == nil || n.Tag == "!!null" }
 
-// isMapping reports an error unless n is a mapping, or left empty.
-func (d *decoder) isMapping(n *yaml.Node) bool {
-	if n != nil && n.Kind != yaml.MappingNode && !isNull(n) {
-		d.errorf(n, `expected "key: value" lines, not %s`, describe(n))
-		return false
+// needMapping reports an error unless n is a mapping, or left empty.
+func (d *decoder) needMapping(n *yaml.Node) {
+	switch {
+	case isNull(n), n.Kind == yaml.MappingNode:
+	case strings.Contains(n.Value, ":\u00a0"):
+		d.errorf(n, "a no-break space follows the colon: type a plain space")
+	default:
+		d.errorf(n, `expected "key: value" lines, with a space after each colon, not %s`, describe(n))
 	}
-	return true
 }
 
 func describe(n *yaml.Node) string {

@@ -30,7 +30,7 @@ var notifierKind = object(
 func (d *decoder) readNotifiers(section *yaml.Node) {
 	d.notifiers = map[string]scheduler.Notifier{}
 	d.under("notifiers", func() {
-		d.isMapping(section)
+		d.needMapping(section)
 		for name, n := range entries(section) {
 			d.under(name.Value, func() { d.notifiers[name.Value] = d.readNotifier(name, n) })
 		}

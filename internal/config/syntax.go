@@ -107,7 +107,8 @@ var slips = []struct {
 	advice  string
 }{
 	{regexp.MustCompile(`^ *(\t)`), "YAML is indented with spaces, not tabs"},
-	{regexp.MustCompile(`^ *(\x{a0})`), "this is a no-break space: indent with plain spaces"},
+	{regexp.MustCompile(`^(?: *|[^"'#]*:)(\x{a0})`), "this is a no-break space: type a plain one"},
+	{regexp.MustCompile("^(```)"), "remove this Markdown fence, and the one that closes it"},
 	{regexp.MustCompile(`^[^"'#]*(?::\s|-\s|[\[,])\s*(\*[\s/])`), `a value that starts with * needs quotes, as in "*/5 * * * *"`},
 	{regexp.MustCompile(`^[^"'#]*(?::\s|-\s|[\[,])\s*(@)`), `a value that starts with @ needs quotes, as in "@daily"`},
 	{regexp.MustCompile(`^[^"'#]*:\s+[\[{][^"'#]*(\$\{)`), `inside [ ] or { }, a variable needs quotes, as in "${NAME}"`},

@@ -87,7 +87,7 @@ func (f Files) Wait(ctx context.Context) {
 		case now.equal(f):
 			select {
 			case <-events:
-			case <-overflows:
+			case <-overflows: //nolint:errcheck // lost events are one more reason to look
 			case <-time.After(poll):
 			case <-ctx.Done():
 			}
