@@ -63,7 +63,7 @@ func ready(t *testing.T, replicas ...*replica) {
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -17,6 +17,9 @@ const (
 	// Few enough that output cannot take the connections that renewals need.
 	outputConnections = 3
 
+	// Output up to this size rides with the run's Finish. More would hold up claims.
+	smallOutput = 4 << 10
+
 	// The output of this many ended runs can wait for Redis to come back.
 	maxUnsaved = 256
 )
@@ -35,7 +38,7 @@ func (s *Scheduler) Output(ctx context.Context, runID string, w io.Writer) error
 func (s *Scheduler) Follow(ctx context.Context, runID string, w io.Writer) error {
 	var offset int64
 	for depth := -1; ; depth = 2 {
-		// A run's last output is saved before its end, so this order misses none.
+		// A run's last output is saved no later than its end, so this order misses none.
 		r, found, err := s.find(ctx, runID, depth)
 		if err != nil {
 			return err
@@ -117,12 +120,17 @@ func (o *outputs) run(ctx context.Context) {
 	}
 }
 
-// finish saves the last of a run's output, or leaves it to be saved later.
+// finish sees to the last of a run's output.
 func (o *outputs) finish(ctx context.Context, r *run) {
 	if r.output.Size() == 0 || r.job.OutputLimit < 0 {
 		return
 	}
-	if o.save(ctx, r) != nil {
+	if r.output.Size() <= smallOutput {
+		r.saving.Lock()
+		r.lastOutput, _ = r.output.Snapshot().MarshalBinary() // it never fails
+		r.saved = r.output.Size()
+		r.saving.Unlock()
+	} else if o.save(ctx, r) != nil {
 		o.keep(r)
 	}
 	o.mu.Lock()

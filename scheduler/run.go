@@ -38,7 +38,9 @@ type run struct {
 	saving sync.Mutex
 	saved  int64 // how much of the output Redis has
 
-	result policy.Outcome // the run's goroutine writes it, and then posts the run as ended
+	// The run's goroutine writes these, and then posts the run as ended.
+	result     policy.Outcome
+	lastOutput []byte
 
 	// These are the engine's.
 	ended, finishSent, putBack bool

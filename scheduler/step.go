@@ -156,7 +156,7 @@ func (e *engine) decide(s *slot, facts policy.Facts, room bool) move {
 		}
 	case r != nil && r.ended:
 		m.kind, m.Plan = moveFinish, policy.Finish(&j.policy, s.state, facts, r.live, r.outcome())
-		m.Release, r.finishSent = &r.lease.Grant, true
+		m.Release, m.Output, r.finishSent = &r.lease.Grant, r.lastOutput, true
 	default:
 		m.Plan = policy.Step(&j.policy, s.state, facts)
 		if m.Free {

@@ -132,13 +132,10 @@ type decision struct {
 }
 
 func decide(job *Job, old *store.State, facts Facts) decision {
-	both := &struct {
-		plan  Plan
-		state store.State
-	}{state: *old}
-	both.state.Queue = slices.Clone(old.Queue)
-	both.plan.Change = store.Change{Job: job.Name, Old: old, New: &both.state, History: job.History}
-	return decision{Plan: &both.plan, Facts: facts, job: job, st: &both.state}
+	st := new(*old)
+	st.Queue = slices.Clone(old.Queue)
+	plan := &Plan{Change: store.Change{Job: job.Name, Old: old, New: st, History: job.History}}
+	return decision{Plan: plan, Facts: facts, job: job, st: st}
 }
 
 // Step does whatever is due for a job: it gives up on a run whose lease has

@@ -1,8 +1,10 @@
 package policy
 
 import (
+	"runtime"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/solocron/solocron/internal/store"
 )
@@ -57,6 +59,17 @@ func TestTickIsNotRepeated(t *testing.T) {
 	w.finish(store.Succeeded)
 	w.at(10.02, 9, 13) // a slower clock, and one that steps back
 	w.want("10 succeeded")
+}
+
+func TestStateDoesNotKeepItsPredecessorsAlive(t *testing.T) {
+	w := newWorld(t, nil)
+	first := weak.Make(w.state)
+	w.at(10)
+	w.finish(store.Succeeded)
+	if runtime.GC(); first.Value() != nil {
+		t.Error("the first state can still be reached")
+	}
+	runtime.KeepAlive(w)
 }
 
 func TestWaitingNeverMakesATickTooLate(t *testing.T) {

@@ -24,6 +24,7 @@ type Change struct {
 
 	Records []Record
 	History int
+	Output  []byte // of the run that Release ends
 	Alerts  []Alert
 	Chains  []Chain
 }
@@ -183,6 +184,11 @@ func (s *Store) commitCall(w Witness, b Batch) *lease.Call {
 				field = lastField(c.Job, r.Status)
 			}
 			row(s.historyKey(c.Job), c.Job, mustJSON(r), c.History, field)
+		}
+	})
+	section(func(c *Change) {
+		if c.Output != nil {
+			row(s.outputKey(c.Job), c.Job, c.Release.Run, c.Output)
 		}
 	})
 	section(func(c *Change) {

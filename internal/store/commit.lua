@@ -125,6 +125,9 @@ each(4, true, function(history, _, record, limit, field)
 end)
 many('HSET', LAST, last)
 
+-- Output.
+each(3, true, function(outputs, _, run, output) call('HSET', outputs, run, output) end)
+
 -- Alerts.
 local alerts = 0
 each(2, false, function(_, _, alert)
