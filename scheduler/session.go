@@ -78,7 +78,8 @@ func (e *engine) admitted() bool { return e.joined != 0 && e.clock.now() >= e.ad
 
 // beat sends a heartbeat, with the answer to a roll call if one is owed.
 func (e *engine) beat(ctx context.Context) error {
-	b := store.Beat{ID: e.id, About: e.about(), Keep: e.longestLease(), Announce: e.announce, Grace: takeoverGrace}
+	b := store.Beat{ID: e.id, About: e.about(), Keep: e.longestLease(), Announce: e.announce, Grace: takeoverGrace, Confirm: confirmTimeout}
+	b.About.ConfigSince = b.About.ConfigSince.Sooner(e.configSince()) // so that it outlives the oldest replica
 	if e.before != nil {
 		b.CheckIn = &store.CheckIn{Before: *e.before, Fence: e.topFence, Pauses: e.pauses}
 		for _, m := range e.members {
@@ -88,7 +89,7 @@ func (e *engine) beat(ctx context.Context) error {
 	pulse, err := ask(ctx, e, func(ctx context.Context, w store.Witness) (store.View, store.Pulse, error) {
 		return e.store.Heartbeat(ctx, w, b)
 	})
-	if err != nil {
+	if e.unconfirmed = errors.Is(err, lease.ErrUnconfirmed); err != nil && !e.unconfirmed {
 		return err
 	}
 	if e.before != nil {
@@ -112,7 +113,7 @@ func (e *engine) beat(ctx context.Context) error {
 	if pulse.Alerts {
 		e.courier.bell.ring()
 	}
-	return nil
+	return err
 }
 
 func (s *Scheduler) about() store.About {

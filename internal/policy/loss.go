@@ -72,13 +72,17 @@ func (d *decision) catchUpTo(run *store.Live) {
 	st.Queue = slices.DeleteFunc(st.Queue, isRun)
 	st.Inbox = slices.DeleteFunc(slices.Clone(st.Inbox), isRun)
 	if run.Origin == "" {
-		d.settle(run.Tick-1, store.Unknown, reasonForgotten)
+		lost := run.Tick - 1
+		if retry(run.Item) {
+			lost = run.Tick // its first attempt
+		}
+		d.settle(lost, store.Unknown, reasonForgotten)
 		st.Mark = max(st.Mark, run.Tick)
 	}
 	if st.Streak != nil && st.Streak.Seq > run.Seq { // written now, but of ticks before the run
 		streak := *st.Streak
 		streak.Seq = run.Seq - 1
-		st.Streak = &streak
+		d.Records, st.Streak = append(d.Records, streak), nil
 	}
 	st.Seq = max(st.Seq, run.Seq)
 }

@@ -129,6 +129,8 @@ type decision struct {
 	Facts
 	job *Job
 	st  *store.State
+
+	brandNew bool // neither Redis nor a run of ours says that the job was ever in use
 }
 
 func decide(job *Job, old *store.State, facts Facts) decision {
@@ -146,6 +148,7 @@ func Step(job *Job, old *store.State, facts Facts) *Plan {
 		d.Wake = until
 		return d.Plan
 	}
+	d.brandNew = old.Rev == ""
 	d.register()
 	d.reap()
 	d.doubt()

@@ -306,6 +306,19 @@ func TestAfterALoss(t *testing.T) {
 		w.finish(store.Succeeded)
 		w.want("20 succeeded, 10#2 unknown")
 	})
+	t.Run("a retry put back into an empty Redis", func(t *testing.T) {
+		w := newWorld(t, func(w *world) { w.schedule("* * * * * *"); w.job.Retries = 1 })
+		w.at(1)
+		w.finish(store.Failed)
+		w.at(4, 6)
+		run := w.state.Run
+		w.state, w.records = &store.State{}, nil
+		w.apply(PutBack(&w.job, w.state, w.now(), run, true)) // before anyone knows of the loss
+		w.lose()
+		w.facts.Alive, w.facts.AliveUntil = run.ID, start.Add(time.Hour)
+		w.at(6.5)
+		w.want("1 unknown, 1#2 running, 2-6 unknown")
+	})
 	t.Run("a young replica reports the ticks that older ones knew", func(t *testing.T) {
 		w := newWorld(t, nil)
 		w.facts.Now, w.facts.ConfigSince = start+25_000, start
