@@ -28,7 +28,9 @@ type mailing struct {
 	from string
 }
 
-var assignment = regexp.MustCompile(`^(?:([\pL_][\pL\d_.-]*)|"([^"=]+)"|'([^'=]+)')\s*=\s*(.*?)\s*$`)
+const variableName = `([\pL_][\pL\d_.-]*)`
+
+var assignment = regexp.MustCompile(`^(?:` + variableName + `|"` + variableName + `"|'` + variableName + `')\s*=\s*(.*?)\s*$`)
 
 func (p *parser) parseVariable(line string) error {
 	parts := assignment.FindStringSubmatch(line)
