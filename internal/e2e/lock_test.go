@@ -32,7 +32,7 @@ func TestBystandersRestart(t *testing.T) {
 
 func TestLockKeyDeleted(t *testing.T) {
 	const ttl = 6 * time.Second
-	server, c := setUp(t, Job{Name: "tree", Schedule: everySecond, Overlap: "queue", LockTTL: ttl, Script: stubborn})
+	server, c := setUp(t, tree.withTTL(ttl))
 	a := c.Start("a", "b").Replica("a")
 	first := c.AwaitNote("tree", "settled", 1)
 	deleted := time.Now()
@@ -51,8 +51,7 @@ func TestShortOutageKeepsTheLease(t *testing.T) {
 		"replies lost": (*redistest.Proxy).DropReplies,
 	} {
 		t.Run(name, func(t *testing.T) {
-			job := long
-			job.LockTTL = 9 * time.Second
+			job := long.withTTL(9 * time.Second)
 			_, c := setUp(t, job)
 			c.Proxied = true
 			a := c.Start("a").Replica("a")
@@ -66,18 +65,18 @@ func TestShortOutageKeepsTheLease(t *testing.T) {
 			}
 			redistest.Eventually(t, "a renewal", func() bool { return renewals() > 0 })
 			fault(a.Proxy)
-			time.Sleep(job.LockTTL * 2 / 5) // over the next renewal
+			time.Sleep(job.LockTTL * 2 / 5) // takes in the next renewal
 			a.Proxy.Heal()
-			redistest.Eventually(t, "two TTLs of renewals", func() bool { return renewals() >= 7 })
-			redistest.Eventually(t, "a third", func() bool { return renewals() >= 10 })
+			for ttls := 1; ttls <= 3; ttls++ {
+				redistest.Eventually(t, "another TTL of renewals", func() bool { return renewals() > 3*ttls })
+			}
 			wantRunsOn(a)
 		})
 	}
 }
 
 func TestLockTakenAgainAfterALoss(t *testing.T) {
-	job := long
-	job.LockTTL = 6 * time.Second
+	job := long.withTTL(6 * time.Second)
 	_, c := setUp(t, job)
 	c.Proxied = true
 	a := c.Start("a").Replica("a")

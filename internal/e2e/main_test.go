@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"flag"
+	"log"
 	"os"
 	"strings"
 	"testing"
@@ -18,6 +19,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if len(os.Args) == 4 && os.Args[1] == programArg {
+		log.Fatal(program(os.Args[2], os.Args[3]))
+	}
 	logging.Disable()
 	// The tests mostly wait, so more can run at once than there are cores.
 	// An explicit -parallel is parsed later, and wins.
@@ -45,7 +49,14 @@ var (
 	quick = Job{Name: "quick", Schedule: everySecond, CatchUp: "all", LockTTL: shortTTL}
 	// long runs until Release, and would start again within a second of losing its lock.
 	long = Job{Name: "long", Schedule: everySecond, LockTTL: longTTL, Script: "hold"}
+	// tree always has a tick queued, which starts the moment the lock is free and would meet any survivor.
+	tree = Job{Name: "tree", Schedule: everySecond, Overlap: "queue", LockTTL: shortTTL, Script: stubborn}
 )
+
+func (j Job) withTTL(ttl time.Duration) Job {
+	j.LockTTL = ttl
+	return j
+}
 
 // setUp makes the test parallel, and returns a real Redis and a cluster on it.
 func setUp(t *testing.T, jobs ...Job) (*redistest.Server, *Cluster) {

@@ -18,8 +18,7 @@ import (
 // startBusy starts two replicas, and waits until quick ticks and long runs.
 func startBusy(t *testing.T, redis Redis, ttl time.Duration) (*Cluster, *Replica) {
 	t.Helper()
-	job := long
-	job.LockTTL = ttl
+	job := long.withTTL(ttl)
 	c := New(t, "", quick, job)
 	c.Redis = redis
 	c.Start("a", "b").AwaitStart(long.Name, 1)

@@ -80,7 +80,7 @@ func TestRedisForgets(t *testing.T) {
 // Nobody can put a frozen holder's lease back, so its job must wait out the TTL.
 func TestRedisForgetsAFrozenHolder(t *testing.T) {
 	const ttl = 8 * time.Second
-	server, c := setUp(t, Job{Name: "tree", Schedule: everySecond, Overlap: "queue", LockTTL: ttl, Script: stubborn})
+	server, c := setUp(t, tree.withTTL(ttl))
 	c.Start("a", "b")
 	c.Replica(c.AwaitNote("tree", "settled", 1).Replica).Freeze()
 	server.Restart()

@@ -23,8 +23,7 @@ func TestHolderFails(t *testing.T) {
 		"blackholed": {func(r *Replica) { r.Proxy.Blackhole() }, heal},
 	} {
 		t.Run(name, func(t *testing.T) {
-			// A queued tick starts the moment the lock is free, and would meet any survivor.
-			_, c := setUp(t, Job{Name: "tree", Schedule: everySecond, Overlap: "queue", LockTTL: shortTTL, Script: stubborn})
+			_, c := setUp(t, tree)
 			c.Proxied = true
 			c.Start("a", "b", "c")
 			first := c.AwaitNote("tree", "settled", 1)
@@ -70,8 +69,7 @@ func TestDeadFirstChoice(t *testing.T) {
 }
 
 func TestShutdownDrains(t *testing.T) {
-	job := long
-	job.LockTTL = 6 * time.Second
+	job := long.withTTL(6 * time.Second)
 	_, c := setUp(t, quick, job)
 	for _, name := range []string{"a", "b"} {
 		r := c.Add(name)

@@ -96,7 +96,10 @@ type Cluster struct {
 func StartCluster(t testing.TB, config ...string) *Cluster {
 	t.Helper()
 	const masters, slots = 3, 16384
-	c := &Cluster{t: t, config: append([]string{"cluster-enabled yes", "cluster-node-timeout 2000"}, config...)}
+	c := &Cluster{t: t, config: append([]string{
+		"cluster-enabled yes", "cluster-node-timeout 2000",
+		"cluster-allow-replica-migration no", // a second replica would leave for a master that has none
+	}, config...)}
 	for i := range masters {
 		node := Start(t, c.config...)
 		node.Do("CLUSTER", "SET-CONFIG-EPOCH", i+1)
