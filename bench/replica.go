@@ -1,0 +1,68 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"time"
+)
+
+// replicaVariable makes this program a replica, and holds its spec as JSON.
+const replicaVariable = "SOLOCRON_BENCH_REPLICA"
+
+// A spec tells a replica process what to be.
+type spec struct {
+	Product string
+	Addr    string
+	Jobs    int
+	Daily   bool // it measures itself, and reports a sample
+	Window  time.Duration
+	Profile string
+}
+
+// A pipe carries values between the bench and a replica.
+type pipe struct {
+	*gob.Encoder
+	*gob.Decoder
+}
+
+type replica struct {
+	pipe
+	cmd *exec.Cmd
+}
+
+func startReplica(ctx context.Context, s spec) (*replica, error) {
+	self, selfErr := os.Executable()
+	text, textErr := json.Marshal(s)
+	cmd := exec.CommandContext(ctx, self)
+	cmd.Env, cmd.Stderr = append(os.Environ(), replicaVariable+"="+string(text)), os.Stderr
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(selfErr, textErr, inErr, outErr); err != nil {
+		return nil, err
+	}
+	return &replica{pipe{gob.NewEncoder(in), gob.NewDecoder(out)}, cmd}, cmd.Start()
+}
+
+func (r *replica) kill() {
+	_ = r.cmd.Process.Kill()
+	_ = r.cmd.Wait()
+}
+
+// runReplica is the main function of a replica process.
+func runReplica(ctx context.Context, text string) error {
+	var s spec
+	if err := json.Unmarshal([]byte(text), &s); err != nil {
+		return err
+	}
+	parent := pipe{gob.NewEncoder(os.Stdout), gob.NewDecoder(os.Stdin)}
+	if s.Daily {
+		return runDaily(ctx, s, parent)
+	}
+	return runTicking(ctx, s, parent)
+}

@@ -1,0 +1,133 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"time"
+)
+
+// A row is one piece of work, those who do it, and what is asked of solocron.
+type row struct {
+	name, title string
+	contenders  []contender
+	targets     []target
+	plotted     []metric
+	once        bool // it takes too long to repeat
+}
+
+type contender struct {
+	name string
+	run  func(context.Context, *bench) (sample, error)
+}
+
+// A sample is what one run measured.
+type sample map[metric]float64
+
+// A metric is the name of a figure, with its unit.
+type metric string
+
+const (
+	missed      metric = "ticks missed, %"
+	twice       metric = "ticks run twice, %"
+	lateMedian  metric = "median lateness, ms"
+	lateP99     metric = "p99 lateness, ms"
+	replicaCPU  metric = "CPU of the replicas, ms/s"
+	redisCPU    metric = "CPU of Redis, ms/s"
+	totalCPU    metric = "CPU in all, ms/s"
+	redisPerRun metric = "CPU of Redis, µs a run"
+	longest     metric = "longest script, ms"
+	highestRate metric = "highest rate, runs/s"
+
+	ready      metric = "start-up until ready, ms"
+	startCPU   metric = "start-up, ms of CPU"
+	reloadCPU  metric = "reload, ms of CPU"
+	heap       metric = "heap, MB"
+	heapPerJob metric = "heap, bytes a job"
+	idleCalls  metric = "idle Redis commands/s"
+	statusTime metric = "/status, ms"
+
+	leasesLost metric = "leases lost"
+	perCall    metric = "renewals a call"
+
+	cycles         metric = "cycles/s"
+	trips          metric = "round trips a cycle"
+	clientPerCycle metric = "CPU of the client, µs a cycle"
+	redisPerCycle  metric = "CPU of Redis, µs a cycle"
+	worstWait      metric = "worst wait, ms"
+	overlaps       metric = "overlaps"
+)
+
+// printOrder has every metric.
+var printOrder = []metric{
+	highestRate, missed, twice, lateMedian, lateP99, replicaCPU, redisCPU, totalCPU, redisPerRun,
+	ready, startCPU, reloadCPU, heap, heapPerJob, idleCalls, statusTime, leasesLost, perCall,
+	cycles, trips, clientPerCycle, redisPerCycle, worstWait, overlaps, longest,
+}
+
+const (
+	solocron = "solocron"
+	gocron   = "gocron"
+	fifo     = "in-process FIFO"
+)
+
+func rows() []row {
+	const few, many, three, ten = "10000 jobs", "100000 jobs", "3 replicas", "10 replicas"
+	sound := func(of string, more ...target) []target {
+		return append([]target{atMost(0, missed, of), atMost(0, twice, of), atMost(5, longest, of)}, more...)
+	}
+	cheap := []target{atMost(1./3, replicaCPU, solocron).over(gocron), atMost(1./3, totalCPU, solocron).over(gocron)}
+	prompt := append(sound(solocron, atMost(.5, lateP99, solocron).over(gocron)), cheap...)
+	both := func(jobs int, delay time.Duration) []contender {
+		return []contender{
+			{solocron, cluster{solocron, 3, jobs, delay}.run}, {gocron, cluster{gocron, 3, jobs, delay}.run},
+		}
+	}
+	return []row{{
+		name: "ticks", title: "3 replicas, 1,000 jobs each second",
+		contenders: both(1000, 0), targets: prompt, plotted: []metric{lateP99, totalCPU, twice},
+	}, {
+		name: "ticks-link", title: "3 replicas, 1,000 jobs each second, 2 ms from Redis",
+		contenders: both(1000, 2*time.Millisecond), targets: prompt,
+	}, {
+		name: "ticks-10k", title: "3 replicas, 10,000 jobs each second",
+		contenders: both(10_000, 0), targets: sound(solocron, cheap...), plotted: []metric{totalCPU, missed},
+	}, {
+		name: "ticks-max", title: "3 replicas, the most jobs each second with none missed, doubled or a second late",
+		contenders: []contender{{solocron, findHighestRate}}, targets: []target{atLeast(25_000, highestRate, solocron)}, once: true,
+	}, {
+		name: "replicas", title: "3 replicas and 10, 1,000 jobs each second",
+		contenders: []contender{{three, cluster{solocron, 3, 1000, 0}.run}, {ten, cluster{solocron, 10, 1000, 0}.run}},
+		targets:    sound(ten, atMost(1.5, redisCPU, ten).over(three)),
+	}, {
+		name: "scale", title: "one replica, 10,000 daily jobs and 100,000",
+		contenders: []contender{{few, dailyJobs(10_000).run}, {many, dailyJobs(100_000).run}},
+		targets: []target{
+			atMost(12, startCPU, many).over(few), atMost(12, reloadCPU, many).over(few), atMost(12, heap, many).over(few),
+			atMost(3000, heapPerJob, many), atMost(1.1, idleCalls, many).over(few), atMost(2, statusTime, many).over(few),
+			atMost(5, longest, many),
+		},
+	}, {
+		name: "leases", title: "10,000 leases held for two TTLs of 3 s",
+		contenders: []contender{{solocron, holdLeases}},
+		targets:    []target{atMost(0, leasesLost, solocron), atLeast(10, perCall, solocron), atMost(5, longest, solocron)},
+	}, {
+		name: "lock-many", title: "64 goroutines, a lock each",
+		contenders: lockContenders(uncontended(64), lockers()), plotted: []metric{cycles},
+		targets: []target{atLeast(2, cycles, solocron).over("redislock"), atMost(5, longest, solocron)},
+	}, {
+		name: "lock-one", title: "one goroutine, one lock",
+		contenders: lockContenders(uncontended(1), lockers()), plotted: []metric{cycles},
+		targets: []target{atLeast(.9, cycles, solocron).over("redislock"), atMost(2.05, trips, solocron)},
+	}, {
+		name: "lock-shared", title: "64 clients, one lock, held 1 ms, 10 ms between tries",
+		contenders: lockContenders(contended, append(lockers(), inProcess())), plotted: []metric{cycles, worstWait},
+		targets: []target{
+			atLeast(.8, cycles, solocron).over(fifo), atMost(2, worstWait, solocron).over(fifo), atMost(0, overlaps, solocron),
+		},
+	}, {
+		name: "command", title: "from a tick to the start of its command",
+		contenders: []contender{{solocron, commandJob}, {"bare exec", bareExec}},
+		targets:    []target{atMost(10, lateMedian, solocron).less("bare exec")},
+	}}
+}
