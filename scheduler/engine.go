@@ -90,7 +90,7 @@ func (e *engine) turn(ctx context.Context) (worked bool, err error) {
 	}
 	if !time.Now().Before(e.nextBeat) {
 		// A Redis that is out of memory refuses heartbeats, but lets runs finish.
-		if err = e.beat(ctx); err != nil && (e.held == e.runs.count() || e.before != nil) {
+		if err = e.beat(ctx); err != nil && !e.unconfirmed && (e.held == e.runs.count() || e.before != nil) {
 			return false, err
 		}
 	}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 	"time"
-
-	"github.com/solocron/solocron/internal/lease"
 )
 
 var (
@@ -49,13 +47,9 @@ func (e *engine) report(err error) {
 		e.fail(err)
 		return
 	}
-	switch {
-	case e.began.IsZero():
-	case time.Since(e.lastFailure) > heartbeat*3/4:
+	if !e.began.IsZero() && time.Since(e.lastFailure) > heartbeat*3/4 {
 		e.log.Info("Redis is back", "outage", e.lastFailure.Sub(e.began).Round(time.Millisecond)+retryPause)
 		e.outage = outage{}
-	case errors.Is(e.trouble(), lease.ErrUnconfirmed):
-		return // calls that grant nothing succeed all along
 	}
 	if e.admitted() {
 		e.setReady(nil)

@@ -47,6 +47,9 @@ const (
 	// callTimeout bounds a round trip to Redis.
 	callTimeout = time.Second
 
+	// confirmTimeout bounds the wait for Redis's replicas, within a round trip.
+	confirmTimeout = callTimeout / 4
+
 	// lastWords is how long a shutdown waits for Redis to take its outcomes.
 	lastWords = 3 * time.Second
 )

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -29,6 +30,8 @@ type session struct {
 	nextBeat time.Time
 	announce bool
 	saidFull bool
+	// unconfirmed says that too few of Redis's replicas confirm writes, so a claim would be undone.
+	unconfirmed bool
 }
 
 // ask makes one call for the engine, and learns from the view in the reply.

@@ -60,14 +60,14 @@ func (e *engine) step(ctx context.Context, slots []*slot) error {
 		if !e.concerns(s) {
 			continue
 		}
-		m := e.decide(s, facts, room > 0)
+		m := e.decide(s, facts, room > 0 && !e.unconfirmed)
 		if !m.Dirty {
 			e.rest(m, facts.Now)
 			continue
 		}
 		if m.Start {
 			room--
-			m.Grant.Sent, batch.Confirm = decided, callTimeout/4
+			m.Grant.Sent, batch.Confirm = decided, confirmTimeout
 		}
 		moves, batch.Changes = append(moves, m), append(batch.Changes, &m.Change)
 	}

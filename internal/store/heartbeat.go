@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -55,6 +56,7 @@ type Beat struct {
 	Keep     time.Duration
 	Announce bool          // have the other replicas beat now, to hear of a change
 	Grace    time.Duration // what is due counts as overdue after this
+	Confirm  time.Duration // how long to wait for Redis's replicas
 	CheckIn  *CheckIn
 }
 
@@ -112,7 +114,8 @@ const pageSize = 256
 var heartbeatScript = script("epoch.lua", "heartbeat.lua")
 
 // Heartbeat says that a replica is alive. With ErrStale, which means that the
-// epoch is not the caller's, the view is valid.
+// epoch is not the caller's, the view is valid, and with lease.ErrUnconfirmed the
+// pulse too.
 func (s *Store) Heartbeat(ctx context.Context, w Witness, b Beat) (View, Pulse, error) {
 	channel := ""
 	if b.Announce {
@@ -120,16 +123,22 @@ func (s *Store) Heartbeat(ctx context.Context, w Witness, b Beat) (View, Pulse, 
 	}
 	call := s.newCall(w, 0, 7)
 	call.Args = append(call.Args, b.ID, b.Keep.Milliseconds(), mustJSON(b.About), channel, b.Grace.Milliseconds(), pageSize, b.CheckIn.encode())
+	call.Confirm = b.Confirm
 	view, rows, err := s.eval(ctx, heartbeatScript, call)
-	if err != nil {
+	if view.Epoch == 0 {
 		return View{}, Pulse{}, err
 	}
 	if len(rows) == 0 {
 		return view, Pulse{}, ErrStale
 	}
+	pulse, parseErr := parsePulse(rows)
+	return view, pulse, cmp.Or(parseErr, err)
+}
+
+func parsePulse(rows []string) (Pulse, error) {
 	n, err := numbers(rows[:4]...)
 	if err != nil {
-		return View{}, Pulse{}, err
+		return Pulse{}, err
 	}
 	pulse := Pulse{NextDue: Millis(n[0]), Alerts: n[1] == 1}
 	members, overdue := rows[4:4+2*n[3]], rows[4+2*n[3]:]
@@ -142,7 +151,7 @@ func (s *Store) Heartbeat(ctx context.Context, w Witness, b Beat) (View, Pulse, 
 		pulse.Overdue.Entries, err = append(pulse.Overdue.Entries, Entry{overdue[i], Millis(due)}), errors.Join(err, dueErr)
 	}
 	pulse.Overdue.Below = n[2] - int64(len(pulse.Overdue.Entries))
-	return view, pulse, err
+	return pulse, err
 }
 
 // PageBelow returns the next older page of the index.
