@@ -56,6 +56,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.lockCommand(),
 
 		// The program itself.
+		a.demoCommand(),
 		a.versionCommand(),
 	)
 	return root

@@ -1,0 +1,93 @@
+// Package demo runs three replicas on one machine, kills the one that holds a
+// lock, and tells what happens. All that it tells it has read from the API.
+package demo
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/solocron/solocron/internal/client"
+)
+
+const (
+	configName = "config.yaml"
+	// patience bounds the wait for each step of the story.
+	patience = time.Minute
+)
+
+//go:embed config.yaml
+var config []byte
+
+// Options says how to run the replicas.
+type Options struct {
+	Program string // the path of solocron
+	Redis   string // the URL of an empty store that processes can share
+	Listen  string // the dashboard's address
+}
+
+type demo struct {
+	Options
+	out       io.Writer
+	began     time.Time
+	dir       string
+	api       *client.Client
+	replicas  map[string]*replica
+	processes sync.WaitGroup
+}
+
+// Run tells the story on out, and keeps the replicas running until ctx is done.
+// It leaves no process and no file behind.
+func Run(ctx context.Context, opts Options, out io.Writer) (err error) {
+	d := &demo{Options: opts, out: out, began: time.Now(), replicas: map[string]*replica{}}
+	if d.api, err = client.New(opts.Listen, ""); err != nil {
+		return err
+	}
+	if d.dir, err = os.MkdirTemp("", "solocron-demo-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(d.dir)
+	if err := os.WriteFile(filepath.Join(d.dir, configName), config, 0o600); err != nil {
+		return err
+	}
+	defer d.processes.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	if err := d.tell(ctx); err != nil && ctx.Err() == nil {
+		return err
+	}
+	<-ctx.Done()
+	fmt.Fprintln(out, "\nStopping the replicas.")
+	return nil
+}
+
+func (d *demo) say(format string, args ...any) {
+	fmt.Fprintf(d.out, "%5.1fs  %s\n", time.Since(d.began).Seconds(), fmt.Sprintf(format, args...))
+}
+
+// await reads something until it is as wanted.
+func await[T any](ctx context.Context, d *demo, what string, read func() (T, error), wanted func(T) bool) (T, error) {
+	giveUp := time.After(patience)
+	for {
+		value, err := read()
+		if err == nil && wanted(value) {
+			return value, nil
+		}
+		if err := d.crash(); err != nil {
+			return value, err
+		}
+		select {
+		case <-ctx.Done():
+			return value, ctx.Err()
+		case <-giveUp:
+			return value, fmt.Errorf("waited %s in vain for %s", patience, what)
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
