@@ -130,9 +130,13 @@ func (c *Client) checkName(name string) error {
 
 // obtain completes a.grant.
 func (c *Client) obtain(ctx context.Context, a *attempt) error {
+	send := c.batcher.send
+	if ctx.Done() == nil {
+		send = c.batcher.run
+	}
 	var failures retries
 	for {
-		a.last = c.batcher.send(a.verb, &a.grant)
+		a.last = send(a.verb, &a.grant)
 		select {
 		case <-a.last.done:
 		case <-ctx.Done():

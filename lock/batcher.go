@@ -68,15 +68,35 @@ func (b *batcher) send(verb verb, grant *lease.Grant) *request {
 	b.queue = append(b.queue, r)
 	if b.flying < flights {
 		b.flying++
-		go b.work()
+		go b.work(nil)
 	}
 	return r
 }
 
-func (b *batcher) work() {
-	for {
-		batch := b.take()
-		if len(batch) == 0 || !b.fly(batch) {
+// run is send for a caller who will wait for the request whatever happens. If
+// the batcher is idle it makes the call itself, which saves waking a thread.
+func (b *batcher) run(verb verb, grant *lease.Grant) *request {
+	b.mu.Lock()
+	if b.flying > 0 {
+		b.mu.Unlock()
+		return b.send(verb, grant)
+	}
+	b.flying++
+	b.mu.Unlock()
+
+	r := &request{verb: verb, grant: grant, done: make(chan struct{})}
+	if b.fly([]*request{r}) {
+		if batch := b.take(); len(batch) > 0 {
+			go b.work(batch)
+		}
+	}
+	return r
+}
+
+// work flies batch, if there is one, and then the queue until it is empty.
+func (b *batcher) work(batch []*request) {
+	for len(batch) == 0 || b.fly(batch) {
+		if batch = b.take(); len(batch) == 0 {
 			return
 		}
 	}

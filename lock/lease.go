@@ -37,7 +37,7 @@ func (l *Lease) Context() context.Context { return l.held.Context() }
 // a loss too, once the work has stopped: a revoked lock then frees at once.
 //
 // It works with a ctx that is already done, and gives up only at a deadline
-// that is still ahead, or after a few seconds. The error is ErrLost if the
+// that is still ahead, or after two timeouts. The error is ErrLost if the
 // lease had ended. After any other the release is retried in the background.
 // Further calls return the same result.
 func (l *Lease) Release(ctx context.Context) error {
@@ -81,12 +81,13 @@ func (l *Lease) release(ctx context.Context) error {
 // been even so, and been freed by a try whose reply was lost.
 func (c *Client) release(ctx context.Context, grant *lease.Grant) (owned, doubt bool, err error) {
 	var late <-chan time.Time
+	send := c.batcher.run
 	if at, ok := ctx.Deadline(); ok && ctx.Err() == nil && time.Now().Before(at) {
-		late = time.After(time.Until(at))
+		late, send = time.After(time.Until(at)), c.batcher.send
 	}
 	var failures retries
 	for {
-		r := c.batcher.send(release, grant)
+		r := send(release, grant)
 		select {
 		case <-r.done:
 		case <-late:
