@@ -25,7 +25,7 @@ type page struct {
 
 func TestReports(t *testing.T) {
 	t.Parallel()
-	r := start(t, redistest.URL(t), "web-1", Config{}, succeeding("backup"), failingJob("счёт:1"), echoing("export", nil)).ready()
+	r := start(t, redistest.URL(t), "web-1", Config{}, succeeding("backup"), failingJob("счёт:1"), exporting(nil)).ready()
 	r.call("GET", "/healthz", "", 200)
 	r.call("GET", "/readyz", "", 200)
 	contains(t, r.call("GET", "/openapi.yaml", "", 200), "openapi: 3.1")
@@ -77,7 +77,7 @@ func TestReports(t *testing.T) {
 
 func TestControl(t *testing.T) {
 	t.Parallel()
-	r := start(t, redistest.URL(t), "web-1", Config{}, succeeding("backup"), echoing("export", nil)).ready()
+	r := start(t, redistest.URL(t), "web-1", Config{}, succeeding("backup"), exporting(nil)).ready()
 	job := func() scheduler.JobStatus { return get[scheduler.JobStatus](r, "/api/v1/jobs/backup") }
 
 	answer := r.call("POST", "/api/v1/jobs/backup/trigger", "\ufeff"+`{"at": "2020-02-29T03:30:00+01:00"}`+"\r\n", 202)
@@ -176,7 +176,7 @@ func (r *replica) follow(ctx context.Context, id string) (code int, body *bufio.
 func TestFollowFromAnotherReplica(t *testing.T) {
 	t.Parallel()
 	redisURL, lines := redistest.URL(t), make(chan string, 1)
-	export := echoing("export", lines)
+	export := exporting(lines)
 	export.RunOn = map[string]string{"name": "worker"}
 	start(t, redisURL, "worker", Config{}, export)
 	r := start(t, redisURL, "front", Config{}, export).ready()
@@ -200,7 +200,7 @@ func TestFollowFromAnotherReplica(t *testing.T) {
 
 func TestFollowersAreCapped(t *testing.T) {
 	t.Parallel()
-	r := start(t, redistest.URL(t), "web-1", Config{}, echoing("export", nil)).ready()
+	r := start(t, redistest.URL(t), "web-1", Config{}, exporting(nil)).ready()
 	id := r.trigger("export", scheduler.RunRunning).ID
 	ctx, leave := context.WithTimeout(t.Context(), redistest.Patience)
 	defer leave()
@@ -221,7 +221,7 @@ func TestFollowersAreCapped(t *testing.T) {
 func TestWithoutRedis(t *testing.T) {
 	t.Parallel()
 	proxy := redistest.NewProxy(t, redistest.URL(t))
-	r := start(t, proxy.URL(), "web-1", Config{}, echoing("export", nil)).ready()
+	r := start(t, proxy.URL(), "web-1", Config{}, exporting(nil)).ready()
 	_, output := r.follow(t.Context(), r.trigger("export", scheduler.RunRunning).ID)
 	proxy.Cut()
 	defer proxy.Heal()

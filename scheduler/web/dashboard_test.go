@@ -107,7 +107,7 @@ func TestDashboardOnCall(t *testing.T) {
 	t.Parallel()
 	chromium := redistest.NeedTool(t, "chromium")
 	lines := make(chan string, 1)
-	export, backup := echoing("export", lines), succeeding("backup")
+	export, backup := exporting(lines), succeeding("backup")
 	export.Description, export.LockTTL, backup.Timezone = markup, 6*time.Second, "Asia/Kolkata"
 	r := start(t, redistest.URL(t), "web-1", Config{}, backup, export, failingJob("счёт:1"))
 	b := browse(t, chromium, r.url+"/")

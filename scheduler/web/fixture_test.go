@@ -67,9 +67,9 @@ func failingJob(name string) scheduler.Job {
 	return scheduler.Job{Name: name, Task: jobs.Func(func(context.Context, jobs.Run) error { return errors.New(markup) })}
 }
 
-// echoing writes each of lines, until they are closed or it is stopped.
-func echoing(name string, lines <-chan string) scheduler.Job {
-	return scheduler.Job{Name: name, Task: jobs.Func(func(ctx context.Context, run jobs.Run) error {
+// exporting is the job "export", which writes each of lines, until they are closed or it is stopped.
+func exporting(lines <-chan string) scheduler.Job {
+	return scheduler.Job{Name: "export", Task: jobs.Func(func(ctx context.Context, run jobs.Run) error {
 		for {
 			select {
 			case <-ctx.Done():

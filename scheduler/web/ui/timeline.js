@@ -7,7 +7,8 @@ import { runLink } from "./route.js";
 
 const minute = 60_000;
 const periods = { "2m": 2 * minute, "15m": 15 * minute, "2h": 120 * minute, "24h": 1440 * minute };
-const rows = [23, 7, 39]; // the tops of a lane's rows, for runs at the same time; the middle one fills first
+const maxRows = 8; // in a lane, for runs at the same time
+const rowHeight = 16;
 const maxRuns = 3000;
 
 let chosen;
@@ -50,9 +51,7 @@ export function timeline({ cluster, data, now }) {
   return card("timeline", "Replicas", tools,
     names.length ? h("div.scroll", names.map((name) => h("div.lane", { key: name },
       h("div.who", h("b.cut", { title: name }, name), members.get(name)?.map((replica) => health(replica, cluster, now)) ?? h("span.muted", "left")),
-      h("svg", { "aria-hidden": "true" },
-        [0, 1, 2, 3, 4].map((i) => h("line", { x1: percent(i / 4), x2: percent(i / 4), y2: "100%" })),
-        bars(byReplica.get(name) ?? [], from, now))))) : empty("No replica has joined yet."),
+      track(byReplica.get(name) ?? [], from, now)))) : empty("No replica has joined yet."),
     h("div.axis", [4, 3, 2, 1].map((i) => h("span", `${span(periods[period] * i / 4)} ago`)), h("span", "now")));
 }
 
@@ -69,23 +68,37 @@ function health(replica, cluster, now) {
     state, cluster.drift && [" · ", h("code", replica.config_hash.slice(0, 6))]);
 }
 
-// bars puts each run in the first row that is free, or else the one free soonest.
-function bars(runs, from, now) {
-  const laneWidth = document.querySelector(".lane > svg")?.clientWidth || innerWidth / 2;
-  const freeAt = rows.map(() => 0);
-  return runs.map((run) => {
-    const end = endOf(run, now);
-    const free = freeAt.findIndex((time) => time <= run.start);
-    const row = free >= 0 ? free : freeAt.indexOf(Math.min(...freeAt));
-    freeAt[row] = Math.max(freeAt[row], end);
-    const width = Math.max(3 / laneWidth, (end - Math.max(from, run.start)) / (now - from));
-    const x = Math.min(1 - width, Math.max(0, (run.start - from) / (now - from)));
-    const y = rows[row];
-    const room = Math.floor((width * laneWidth - 8) / 5.6); // in letters
-    const name = run.job.length <= room ? run.job : room >= 8 && `${run.job.slice(0, room - 1)}…`;
+// track puts each run in the first row that is free, or else the one free soonest.
+function track(runs, from, now) {
+  const freeAt = [];
+  let crowded = false;
+  const placed = runs.map((run) => {
+    let row = freeAt.findIndex((time) => time <= run.start);
+    if (row < 0 && freeAt.length < maxRows) row = freeAt.push(0) - 1;
+    if (row < 0) [row, crowded] = [freeAt.indexOf(Math.min(...freeAt)), true];
+    freeAt[row] = Math.max(freeAt[row], endOf(run, now));
+    return { run, row };
+  });
+  // Where bars overlap, a success must not hide a failure.
+  placed.sort((a, b) => (b.run.status === "succeeded") - (a.run.status === "succeeded"));
+
+  const height = Math.max(3, freeAt.length) * rowHeight + 12;
+  const top = (height - freeAt.length * rowHeight) / 2 + 1;
+  const pixels = document.querySelector(".lane > svg")?.clientWidth || innerWidth / 2;
+  const bar = ({ run, row }) => {
+    const width = Math.max(3 / pixels, (endOf(run, now) - Math.max(from, run.start)) / (now - from));
+    const x = Math.min(1 - width, (run.start - from) / (now - from));
+    const box = { x: percent(x), y: top + row * rowHeight, width: percent(width), height: rowHeight - 2 };
+    const name = !crowded && shorten(run.job, Math.floor((width * pixels - 8) / 5.6));
     return h("a", { key: run.id, class: tone(run.status), href: runLink(run.job, run.id), tabindex: -1 },
       h("title", `${clock(run.start)} ${summary(run, now)}`),
-      h("rect", { x: percent(x), width: percent(width), y, height: 14, rx: 2 }),
-      name && h("svg", { x: percent(x), width: percent(width), y, height: 14 }, h("text", { x: 5, y: 10.5 }, name)));
-  });
+      h("rect", { ...box, rx: 2 }),
+      name && h("svg", box, h("text", { x: 5, y: 10.5 }, name)));
+  };
+  return h("svg", { "aria-hidden": "true", height },
+    [0, 1, 2, 3, 4].map((i) => h("line", { x1: percent(i / 4), x2: percent(i / 4), y2: "100%" })),
+    placed.map(bar));
 }
+
+// shorten gives nothing where too little of the name would be left to know it by.
+const shorten = (name, letters) => (name.length <= letters ? name : letters >= 8 && `${name.slice(0, letters - 1)}…`);
