@@ -50,12 +50,13 @@ func (d *decoder) readJobs(doc document, base template) template {
 	}
 	d.under("jobs", func() {
 		d.needMapping(doc.jobs)
+		if doc.jobs != nil && len(d.config.Jobs)+len(doc.jobs.Content)/2 > maxJobs {
+			d.errorf(doc.jobs, "a config may have at most %d jobs", maxJobs)
+			d.incomplete = true
+			return
+		}
 		for name, n := range entries(doc.jobs) {
 			switch first, taken := d.origins[name.Value]; {
-			case len(d.config.Jobs) == maxJobs:
-				d.errorf(name, "a config may have at most %d jobs", maxJobs)
-				d.incomplete = true
-				return
 			case !d.charge(name, len(base.text)):
 				d.incomplete = true
 				return

@@ -124,7 +124,13 @@ func TestLimits(t *testing.T) {
 	for i := range 30 {
 		bomb += fmt.Sprintf("x-%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
 	}
-	for want, text := range map[string]string{"aliases and defaults written out": bomb, "at most 32 MiB": strings.Repeat("#", maxSize+1)} {
+	crowd := []byte("jobs:\n")
+	for i := range maxJobs + 1 {
+		crowd = fmt.Appendf(crowd, " %d:\n", i)
+	}
+	for want, text := range map[string]string{
+		"aliases and defaults written out": bomb, "at most 32 MiB": strings.Repeat("#", maxSize+1), "at most 100000 jobs": string(crowd),
+	} {
 		_, err := Parse("config.yaml", []byte(text), Options{})
 		wantProblems(t, err, want)
 	}
