@@ -248,7 +248,7 @@ jobs:
 	w.await("env", "flag,,,other.")
 	w.await("flag.log", `"namespace":"variable"`)
 	w.await("flag.log", "hello from go")
-	if code, body := r.get("/metrics"); code != 200 || !strings.Contains(body, "go_goroutines") {
+	if code, body := r.get("/metrics"); code != 200 || !strings.Contains(body, "solocron_") {
 		t.Errorf("/metrics answers %d: %s", code, body)
 	}
 

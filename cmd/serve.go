@@ -16,6 +16,7 @@ import (
 
 	"github.com/solocron/solocron/internal/config"
 	"github.com/solocron/solocron/scheduler"
+	"github.com/solocron/solocron/scheduler/metrics"
 	"github.com/solocron/solocron/scheduler/web"
 )
 
@@ -55,7 +56,7 @@ func serveHTTP(s *scheduler.Scheduler, settings config.HTTP, log *slog.Logger) (
 
 func replicaHandler(s *scheduler.Scheduler, settings config.HTTP) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(metrics.Collector(s), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	scrape := promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8})
 	api := web.Handler(s, web.Config{Token: settings.Token, ReadToken: settings.ReadToken, ExternalURL: settings.ExternalURL})
 	// No mux here: it would redirect paths that it finds unclean, such as a lock's name.
