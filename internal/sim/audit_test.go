@@ -1,0 +1,124 @@
+package sim
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/solocron/solocron/internal/store"
+	"github.com/solocron/solocron/scheduler"
+)
+
+// recovery is how long after the last fault all must be normal again: enough for
+// the longest run, lease and roll call of any story, one after another.
+const recovery = 20 * second
+
+// audit ends all faults, and holds the history against what the witness saw.
+func (w *world) audit() {
+	w.note("== all is calm")
+	w.calm.Store(true)
+	for _, r := range w.live() {
+		w.heal(r)
+	}
+	if len(w.live()) == 0 {
+		w.join()
+	}
+	calm := w.server.now()
+	for _, j := range w.jobs {
+		for !w.caughtUp(j, calm) {
+			if w.server.now().Sub(calm) > recovery+j.every {
+				w.violated("all resumes", "%s has not run a new tick", j.Name)
+				return
+			}
+			time.Sleep(100 * ms)
+		}
+	}
+	for _, j := range w.jobs {
+		seen := w.witness.seen(j.Name)
+		records, _, err := w.live()[0].History(context.Background(), j.Name, scheduler.HistoryQuery{Limit: 1000})
+		if err != nil {
+			w.fail("the history of %s: %v", j.Name, err)
+			continue
+		}
+		w.auditTicks(j, calm, seen, records)
+		w.auditRecords(j, calm, seen, records)
+	}
+}
+
+// caughtUp reports whether a job has run a tick from after a time.
+func (w *world) caughtUp(j job, after time.Time) bool {
+	return j.every == 0 || slices.ContainsFunc(w.witness.seen(j.Name), func(s sighting) bool {
+		return s.Scheduled.After(after.Add(requestLife)) && s.over
+	})
+}
+
+// requestLife is how long a trigger can take to arrive. A later tick is the schedule's own.
+const requestLife = 5 * second
+
+func (w *world) auditTicks(j job, through time.Time, seen []sighting, records []scheduler.Run) {
+	if j.every == 0 {
+		return
+	}
+	since := w.since
+	if w.lossy && w.drifted && w.joined.After(since) {
+		// If Redis has forgotten a job, a replica learns since when it is in use
+		// only from those that have the very same jobs.
+		since = w.joined
+	}
+	for tick := since.Truncate(j.every).Add(j.every); tick.Before(through); tick = tick.Add(j.every) {
+		of := slices.DeleteFunc(slices.Clone(records), func(r scheduler.Run) bool { return !covers(r, tick) })
+		firsts := count(of, func(r scheduler.Run) bool { return r.Attempt == 1 })
+		if len(of) == 0 || firsts != 1 && !w.lossy {
+			w.violated("every tick accounted for", "tick %s of %s has %d records", clock(tick), j.Name, firsts)
+		}
+		ran := slices.ContainsFunc(seen, func(s sighting) bool { return s.Scheduled.Equal(tick) && !w.byHand(s) })
+		for _, r := range of {
+			if ran && (r.Status == scheduler.RunMissed || r.Status == scheduler.RunSkipped) {
+				w.violated("every tick accounted for", "tick %s of %s ran, and is recorded as %s", clock(tick), j.Name, r.Status)
+			}
+		}
+	}
+}
+
+// byHand reports whether a run could be that of a trigger, which takes the present second as its tick.
+func (w *world) byHand(s sighting) bool {
+	return slices.ContainsFunc(w.requests[s.Job], func(asked time.Time) bool {
+		return s.Scheduled.After(asked.Add(-second)) && s.Scheduled.Before(asked.Add(requestLife))
+	})
+}
+
+func covers(r scheduler.Run, tick time.Time) bool {
+	if r.Cause != scheduler.CauseSchedule && r.Cause != scheduler.CauseCatchUp {
+		return false
+	}
+	return r.Scheduled.Equal(tick) || r.Through != nil && r.Scheduled.Before(tick) && !r.Through.Before(tick)
+}
+
+func (w *world) auditRecords(j job, through time.Time, seen []sighting, records []scheduler.Run) {
+	for _, r := range records {
+		if r.Status == scheduler.RunUnknown && !w.lossy && !w.doubtful {
+			w.violated("nothing unknown without a loss", "tick %s of %s", clock(r.Scheduled), j.Name)
+		}
+	}
+	if w.lossy {
+		return
+	}
+	var promised []string
+	for _, s := range seen {
+		if s.at.Before(through) {
+			promised = append(promised, s.ID)
+		}
+	}
+	w.mu.Lock()
+	promised = append(promised, w.triggered...)
+	w.mu.Unlock()
+	for _, id := range promised {
+		if store.JobOf(id) != j.Name || slices.ContainsFunc(records, func(r scheduler.Run) bool { return r.ID == id }) {
+			continue
+		}
+		// It may still be queued.
+		if _, err := w.live()[0].Record(context.Background(), id); err != nil {
+			w.violated("every tick accounted for", "%v", err)
+		}
+	}
+}

@@ -1,0 +1,202 @@
+package sim
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+var mutate = flag.Bool("mutants", false, "also try the mutants that need a build")
+
+// An edit replaces text that occurs once in a file of the module.
+type edit struct{ file, old, new string }
+
+func (e edit) apply(source string) string { return strings.Replace(source, e.old, e.new, 1) }
+
+// A mutant is the scheduler less one safeguard, and a scenario that it must fail.
+type mutant struct {
+	safeguard, scenario string
+	edits               []edit
+}
+
+const (
+	epochLua     = "internal/store/epoch.lua"
+	heartbeatLua = "internal/store/heartbeat.lua"
+	commitLua    = "internal/store/commit.lua"
+	leaseLua     = "internal/lease/lease.lua"
+	sessionGo    = "scheduler/session.go"
+	rollCallGo   = "scheduler/rollcall.go"
+	policyGo     = "internal/policy/policy.go"
+)
+
+// Two rules of the roll call have no mutant, since nothing rests on them alone:
+//
+//   - That a grant is dropped once a newer epoch is known. The engine has one call
+//     out at a time, and learns of an epoch only from that call's reply.
+//   - That a reopened roll call keeps the highest `seen`. The new opening finds a
+//     `written` that is later still, and the horizon is the later of the two.
+var mutants = []mutant{
+	// The roll call.
+	{"seen is frozen until the check-in", "a restart loses nothing", []edit{
+		{sessionGo, "Before: *e.before,", "Before: store.Witness{Epoch: e.before.Epoch, Seen: e.view.Written},"},
+	}},
+	{"members are frozen until the check-in", "a holder misses the roll call", []edit{
+		{rollCallGo, "e.joined, e.sweeper = 0, sweeper{}", "e.joined, e.sweeper, e.members = 0, sweeper{}, nil"},
+	}},
+	{"a roll call lasts two heartbeats", "the first to return knows of nobody else", []edit{
+		{epochLua, "view.closes = now + settle", "view.closes = now"},
+	}},
+	{"a first start waits too", "an empty Redis looks like a first start", []edit{
+		{epochLua, "view.closes = now + settle", "view.closes = now + (roll.found == '0' and 0 or settle)"},
+		{sessionGo, "e.joined.Add(e.settle)", "e.joined"},
+	}},
+	{"a job waits out a silent member", "a holder misses the roll call", []edit{
+		{policyGo, "d.Now < until {", "false {"},
+	}},
+	{"a reopened roll call keeps its first written", "a restart comes before the proof of a loss", []edit{
+		{epochLua, "  roll.found, roll.prior =", "  roll.first = text(view.written)\n  roll.found, roll.prior ="},
+	}},
+	{"a reopened roll call keeps the proof of a loss", "a restart comes after the proof of a loss", []edit{
+		{epochLua, "  roll.found, roll.prior =", "  roll.lossy = nil\n  roll.found, roll.prior ="},
+	}},
+	{"a reopened roll call keeps its awaited", "a holder misses a roll call that a restart reopens", []edit{
+		{epochLua, "if keep == '0' then roll.awaited[id] = nil end", "roll.awaited[id] = nil"},
+		{heartbeatLua, "call('HSETNX', MEMBERS, other, value)", ""},
+	}},
+	{"the awaited are listed again", "a holder misses two losses", []edit{
+		{heartbeatLua, "call('HSETNX', MEMBERS, other, value)", ""},
+	}},
+	{"a later seen proves a loss", "an old snapshot", []edit{
+		{epochLua, "if roll.lossy or silent then", "if silent then"},
+	}},
+	{"silence may hide a loss", "the only one to know of a run dies", []edit{
+		{epochLua, "if roll.lossy or silent then", "if roll.lossy then"},
+	}},
+	{"silence adds two heartbeats to the horizon", "the only one to know of a run dies", []edit{
+		{epochLua, "(silent and settle or 0)", "0"},
+	}},
+	{"a finish in doubt queues nothing", "a finish is forgotten after its retry has run", []edit{
+		{"internal/policy/run.go", "case d.inDoubt(run.Epoch):", "case false:"},
+	}},
+	{"a new member waits two heartbeats", "a newcomer takes a run and falls silent", []edit{
+		{sessionGo, "e.joined.Add(e.settle)", "e.joined"},
+	}},
+	{"a silent member stays listed", "a holder is silent long before the roll call", []edit{
+		{heartbeatLua, " + m.keep + settle", " + settle"},
+	}},
+	{"a member that renews stays listed", "a holder renews but cannot beat", []edit{
+		{"internal/store/renew.lua", "self.busy = nowText", ""},
+	}},
+	{"a silent member's own TTL counts", "a silent holder has a longer lease than the config gives", []edit{
+		{rollCallGo, "longest = max(longest, m.Keep)", ""},
+	}},
+	{"a held job is looked at again", "the first choice dies while a job is held back", []edit{
+		{"scheduler/step.go", " && now >= e.view.Quiet:", ":"},
+	}},
+	{"another run_id opens a roll call", "a newcomer writes first to an old snapshot", []edit{
+		{epochLua, " or replaced or ", " or "},
+	}},
+	{"ticks up to the horizon do not run", "an old snapshot", []edit{
+		{"internal/policy/admit.go", "if d.View.Horizon >= first {", "if false {"},
+	}},
+	{"queued runs in doubt do not run", "a queued run is forgotten, and the next is put back twice", []edit{
+		{policyGo, "\td.doubt()\n", ""},
+	}},
+	{"putting a run back clears no doubt", "a queued run is forgotten, and the next is put back twice", []edit{
+		{"internal/policy/loss.go", "vouch && item.Epoch >= run.Epoch", "vouch && item.Epoch >= 0"},
+	}},
+	{"a request is not sent into a new epoch", "a trigger is sent again after its run is forgotten", []edit{
+		{"scheduler/control.go", "*sent != 0 && view.Epoch != *sent", "false"},
+	}},
+	{"leases are put back", "runs outlive an empty restart", []edit{
+		{epochLua, "if not value or tonumber(parse(value).fence) < tonumber(number) then", "if false then"},
+	}},
+	{"pauses are put back", "a pause outlives a loss", []edit{
+		{heartbeatLua, "pairs(checkIn.pauses)", "pairs({})"},
+	}},
+
+	// Ticks and locks.
+	{"the mark is checked", "a restart loses nothing", []edit{
+		{"internal/policy/admit.go", "\tthrough := d.job.frontier(d.Now)\n", "\tthrough := d.job.frontier(d.Now)\n\td.st.Mark = min(d.st.Mark, through-1000)\n"},
+	}},
+	{"a change needs the state that it was decided on", "calls are lost, late and repeated", []edit{
+		{commitLua, "string.sub(state, 1, REV) == ARGV[firstChange + 4 * (i - 1) + 1]", "true"},
+	}},
+	{"ticks follow Redis's clock", "a restart loses nothing", []edit{
+		{"scheduler/clock.go", "return r.at(local)", "return r.at(local).Add(300 * time.Millisecond)"},
+		{commitLua, " or decided > now", ""},
+	}},
+	{"a held lock is not granted", "jobs share a lock", []edit{
+		{leaseLua, "fresh, 'NX', 'PX'", "fresh, 'PX'"},
+	}},
+	{"a live lease is not reaped", "a run outlasts its first lease", []edit{
+		{commitLua, "if expiry > now and", "if false and"},
+	}},
+	{"a holder stops before its lock ends", "a holder is cut off", []edit{
+		{"internal/lease/lease.go", "l.deadline.Set(sent.Add(ttl - ttl/10))", "l.deadline.Set(sent.Add(ttl + ttl/10))"},
+	}},
+	{"fences start from the clock", "the only one to know of a run dies", []edit{
+		{leaseLua, "or 0, micros - 1)", "or 0, 1e15)"},
+	}},
+}
+
+// tries is how often a scenario is played to catch a mutant, since who runs what is left to chance.
+const tries = 30
+
+var brokenPromise = regexp.MustCompile(violation + ` of ".*?"`)
+
+// TestMutants leaves the sources alone. Lua is edited on its way to Redis. Go is
+// edited in an overlay and needs a build, so without -mutants it is only checked
+// that those edits still fit.
+func TestMutants(t *testing.T) {
+	for _, m := range mutants {
+		t.Run(m.safeguard, func(t *testing.T) {
+			t.Parallel()
+			overlay, report := writeOverlay(t, m.edits), ""
+			switch {
+			case !slices.ContainsFunc(m.edits, func(e edit) bool { return filepath.Ext(e.file) == ".go" }):
+				for seed := uint64(0); seed < tries && report == ""; seed++ {
+					report = simulate(t, seed, scenarios[m.scenario], m.edits...)
+				}
+			case *mutate:
+				// The failure that is hoped for is an error too, so the output decides.
+				output, _ := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-failfast",
+					"-count", strconv.Itoa(tries/scenarioSeeds), "-run", "Scenarios/^"+m.scenario+"$").CombinedOutput()
+				report = string(output)
+			default:
+				return
+			}
+			if !brokenPromise.MatchString(report) {
+				t.Fatalf("%q keeps every promise without this safeguard:\n%.2000s", m.scenario, report)
+			}
+			t.Log(brokenPromise.FindString(report))
+		})
+	}
+}
+
+func writeOverlay(t *testing.T, edits []edit) string {
+	dir, replace := t.TempDir(), map[string]string{}
+	write := func(name string, data []byte) string {
+		path := filepath.Join(dir, name)
+		if err := os.WriteFile(path, data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	for _, e := range edits {
+		path := must(filepath.Abs(filepath.Join("..", "..", e.file)))
+		source := string(must(os.ReadFile(path)))
+		if n := strings.Count(source, e.old); n != 1 {
+			t.Fatalf("%s has %q %d times, not once: bring the mutant up to date", e.file, e.old, n)
+		}
+		replace[path] = write(filepath.Base(path), []byte(e.apply(source)))
+	}
+	return write("overlay.json", must(json.Marshal(map[string]map[string]string{"Replace": replace})))
+}

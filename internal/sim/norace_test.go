@@ -1,0 +1,5 @@
+//go:build !race
+
+package sim
+
+const defaultSeeds, scenarioSeeds = 100, 3

@@ -1,0 +1,286 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/solocron/solocron/jobs"
+	"github.com/solocron/solocron/scheduler"
+)
+
+// scenarios are stories that chance would tell too rarely. Each depends on one
+// safeguard, which no other makes up for.
+var scenarios = map[string]func(*world){
+	"a restart loses nothing": func(w *world) {
+		w.begin(2, ticker())
+		w.restart(3 * second)
+		time.Sleep(1500 * ms)
+		w.restart(second)
+	},
+	"calls are lost, late and repeated": func(w *world) {
+		for _, r := range w.begin(3, ticker()) {
+			w.impair(r, flaky, 15*second)
+		}
+		time.Sleep(15 * second)
+	},
+	"a run outlasts its first lease": func(w *world) {
+		j := holder()
+		j.LockTTL = 2 * second
+		w.begin(3, j)
+		time.Sleep(10 * second)
+	},
+	"a holder is cut off": func(w *world) {
+		w.begin(2, holder())
+		w.impair(w.nextRun("holder"), dark, 12*second)
+		time.Sleep(12 * second)
+	},
+	"jobs share a lock": func(w *world) {
+		other := holder()
+		other.Name, other.Lock, other.work = "other", "holder", lasting(2*second)
+		w.begin(2, holder(), other)
+		time.Sleep(10 * second)
+	},
+	"an old snapshot": func(w *world) {
+		w.begin(2, ticker())
+		w.restore(w.forgettable(3*second), 0)
+	},
+	"a newcomer writes first to an old snapshot": func(w *world) {
+		old := w.begin(1, ticker())[0]
+		w.restore(w.forgettable(3*second), 0)
+		w.impair(old, cut, 1200*ms)
+		w.join()
+		time.Sleep(3 * second)
+	},
+	"a restart comes before the proof of a loss": func(w *world) {
+		old := w.begin(1, ticker())[0]
+		w.restore(w.forgettable(3*second), 0)
+		w.impair(old, cut, 1200*ms)
+		w.join()
+		time.Sleep(500 * ms)
+		w.restart(0)
+		time.Sleep(3 * second)
+	},
+	"a restart comes after the proof of a loss": func(w *world) {
+		w.begin(1, ticker())
+		w.restore(w.forgettable(3*second), 0)
+		time.Sleep(1200 * ms)
+		w.restart(0)
+	},
+	"the first to return knows of nobody else": func(w *world) {
+		first := w.begin(1, ticker())[0]
+		w.impair(first, cut, forever)
+		time.Sleep(10 * ms)
+		before := w.snapshot()
+		other := w.join()
+		time.Sleep(5 * second)
+		w.restore(before, 0)
+		w.heal(first)
+		w.impair(other, cut, 1500*ms)
+		time.Sleep(3 * second)
+	},
+	"an empty Redis looks like a first start": func(w *world) {
+		old := w.begin(1, holder())[0]
+		w.wipe(0)
+		w.impair(old, cut, 1500*ms)
+		w.join()
+		time.Sleep(4 * second)
+	},
+	"the only one to know of a run dies": func(w *world) {
+		j := ticker()
+		j.every = 5 * second
+		w.begin(2, j)
+		time.Sleep(second)
+		w.sleepUntilTick(j.every, -time.Microsecond)
+		before := w.snapshot()
+		w.crash(w.nextRun("ticker"))
+		w.restore(before, 0)
+	},
+	"a holder misses the roll call":                      func(w *world) { silentHolder(w, 0, func() {}) },
+	"a holder is silent long before the roll call":       func(w *world) { silentHolder(w, 4500*ms, func() {}) },
+	"a holder misses a roll call that a restart reopens": func(w *world) { silentHolder(w, 0, func() { w.restart(0) }) },
+	"a holder misses two losses":                         func(w *world) { silentHolder(w, 0, w.flush) },
+	"a holder renews but cannot beat": func(w *world) {
+		j := holder()
+		j.LockTTL, j.work = 6*second, lasting(16*second)
+		w.begin(2, j)
+		r := w.nextRun("holder")
+		w.impair(r, choked, forever)
+		time.Sleep(10100 * ms)
+		w.impair(r, dark, 8*second)
+		w.flush()
+		time.Sleep(8 * second)
+	},
+	"a silent holder has a longer lease than the config gives": func(w *world) {
+		both := w.begin(2, holder())
+		r := w.nextRun("holder")
+		w.shortenLeases(both[0])
+		w.shortenLeases(both[1])
+		time.Sleep(1500 * ms)
+		w.impair(r, dark, 10*second)
+		w.flush()
+		time.Sleep(10 * second)
+	},
+	"the first choice dies while a job is held back": func(w *world) {
+		j := ticker()
+		j.every, j.LockTTL = time.Minute, longestTTL
+		w.sleepUntilTick(j.every, 50*second)
+		all := w.begin(3, j)
+		w.crash(all[0])
+		w.flush()
+		time.Sleep(4 * second)
+		w.crash(all[1])
+		w.nextRun("ticker")
+	},
+	"a newcomer takes a run and falls silent": func(w *world) {
+		j := holder()
+		j.RunOn = map[string]string{"able": "yes"}
+		w.noHints.Store(true)
+		w.begin(1, j)
+		time.Sleep(w.dice.between(second, 2*second))
+		w.join("able")
+		w.impair(w.nextRun("holder"), dark, 12*second)
+		w.flush()
+		w.join("able")
+		time.Sleep(12 * second)
+	},
+	"a finish is forgotten after its retry has run": func(w *world) {
+		j := job{Job: scheduler.Job{Name: "failing", Retries: 1, Backoff: -1}}
+		j.work = func(jobs.Run) (time.Duration, bool) { return 100 * ms, true }
+		w.trigger(w.begin(2, j)[0], "failing")
+		r := w.nextRun("failing")
+		before := w.snapshot()
+		time.Sleep(99 * ms)
+		w.impair(r, deaf, 3*second)
+		time.Sleep(3 * second)
+		w.restore(before, 0)
+		time.Sleep(5 * second)
+	},
+	"a queued run is forgotten, and the next is put back twice": func(w *world) {
+		j := job{Job: scheduler.Job{Name: "queue", Overlap: scheduler.OverlapQueue, LockTTL: longestTTL}, work: lasting(4 * second)}
+		r := w.begin(1, j)[0]
+		for range 3 {
+			w.trigger(r, "queue")
+			time.Sleep(100 * ms)
+		}
+		before := w.snapshot()
+		w.nextRun("queue")
+		w.nextRun("queue")
+		w.restore(before, 0)
+		w.impair(r, echoing, 2*second)
+		time.Sleep(6 * second)
+	},
+	"a trigger is sent again after its run is forgotten": func(w *world) {
+		r := w.begin(1, job{Job: scheduler.Job{Name: "manual"}})[0]
+		r.link.setTrap(`"cause":"manual"`)
+		w.trigger(r, "manual")
+		w.nextRun("manual")
+		time.Sleep(100 * ms)
+		w.flush()
+		time.Sleep(6 * second)
+	},
+	"a newcomer is the first to see a job after a loss": func(w *world) {
+		w.begin(1, ticker())
+		w.server.stop()
+		w.flush()
+		time.Sleep(3 * second)
+		for range 3 {
+			w.join()
+		}
+		w.restart(0)
+		time.Sleep(3 * second)
+	},
+	"a pause outlives a loss": func(w *world) {
+		w.pause(w.begin(2, ticker())[0], "ticker", 10*second)
+		time.Sleep(1500 * ms)
+		runs := len(w.witness.seen("ticker"))
+		w.flush()
+		time.Sleep(8 * second)
+		if len(w.witness.seen("ticker")) > runs {
+			w.violated("a pause holds", "ticker ran")
+		}
+	},
+	"runs outlive an empty restart": func(w *world) { runsOn(w, func() { w.wipe(3 * second) }) },
+	"runs outlive an old snapshot":  func(w *world) { runsOn(w, func() { w.restore(w.forgettable(second), 3*second) }) },
+	"runs outlive FLUSHALL":         func(w *world) { runsOn(w, w.flush) },
+}
+
+func TestScenarios(t *testing.T) {
+	for name, story := range scenarios {
+		for seed := range uint64(scenarioSeeds) {
+			verify(t, fmt.Sprint(name, "/", seed), seed, story)
+		}
+	}
+}
+
+// ticker runs each tick that it can, so any that Redis forgets would run again.
+func ticker() job {
+	return job{Job: scheduler.Job{Name: "ticker", CatchUp: scheduler.CatchUpAll, LockTTL: 2 * second}, every: second}
+}
+
+// holder nearly always holds its lock, and starts again as soon as it can.
+func holder() job {
+	j := scheduler.Job{Name: "holder", LockTTL: 10 * second, StopGrace: 3 * second}
+	return job{Job: j, every: second, work: lasting(10 * second)}
+}
+
+func lasting(d time.Duration) func(jobs.Run) (time.Duration, bool) {
+	return func(jobs.Run) (time.Duration, bool) { return d, false }
+}
+
+// silentHolder cuts a holder off, empties Redis after a delay, and does
+// something more once the other replica has answered the roll call.
+func silentHolder(w *world, delay time.Duration, then func()) {
+	w.begin(2, holder())
+	w.impair(w.nextRun("holder"), dark, 12*second)
+	time.Sleep(delay)
+	w.flush()
+	time.Sleep(1500 * ms)
+	then()
+	time.Sleep(10 * second)
+}
+
+// runsOn checks that a loss with an outage of under 0.4 TTL stops no run, and
+// that ticks start again within four seconds.
+func runsOn(w *world, lose func()) {
+	w.begin(3, holder(), ticker())
+	w.nextRun("holder")
+	time.Sleep(w.dice.between(0, 3*second))
+	lose()
+	ticks := len(w.witness.seen("ticker"))
+	time.Sleep(4 * second)
+	if len(w.witness.seen("ticker")) == ticks {
+		w.violated("all resumes", "no tick has started within 4s")
+	}
+	time.Sleep(8 * second)
+	for _, s := range w.witness.seen("holder") {
+		if s.err != nil {
+			w.violated("running jobs run on", "%v: %v", &s, s.err)
+		}
+	}
+}
+
+// forgettable takes a snapshot, and lets it grow old.
+func (w *world) forgettable(age time.Duration) snapshot {
+	defer time.Sleep(age)
+	return w.snapshot()
+}
+
+// nextRun waits for a job's next run to start, and returns its replica.
+func (w *world) nextRun(job string) *replica {
+	before := len(w.witness.seen(job))
+	for range recovery / ms {
+		time.Sleep(ms)
+		if seen := w.witness.seen(job); len(seen) > before {
+			return w.replicas[slices.IndexFunc(w.replicas, func(r *replica) bool { return r.name == seen[before].Replica })]
+		}
+	}
+	w.violated("all resumes", "%s does not start", job)
+	return w.replicas[0]
+}
+
+func (w *world) sleepUntilTick(every, offset time.Duration) {
+	now := w.server.now()
+	time.Sleep(now.Truncate(every).Add(every + offset).Sub(now))
+}

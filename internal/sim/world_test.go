@@ -1,0 +1,289 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/solocron/solocron/scheduler"
+)
+
+const (
+	ms     = time.Millisecond
+	second = time.Second
+
+	// violation starts the report of a broken promise.
+	violation = "VIOLATION"
+)
+
+// A world is one Redis, its replicas, and a witness of their runs. Its methods
+// are for the test's own goroutine unless they say otherwise.
+type world struct {
+	dice    *dice
+	server  *server
+	witness *witness
+	jobs    []job
+	tasks   sync.WaitGroup
+
+	noHints atomic.Bool // published messages are lost
+	calm    atomic.Bool // runs succeed at once
+
+	// What the history can be held to.
+	since    time.Time              // it has each tick after this
+	lossy    bool                   // Redis has lost writes
+	doubtful bool                   // or a replica may have missed a roll call
+	drifted  bool                   // replicas have had different jobs
+	joined   time.Time              // when the last one did
+	requests map[string][]time.Time // when each job was triggered
+
+	mu        sync.Mutex
+	replicas  []*replica
+	triggered []string // the ids of runs that Trigger promised
+	trace     []string
+	failures  []string
+}
+
+// A replica is a real scheduler on a link of its own.
+type replica struct {
+	*scheduler.Scheduler
+	name string
+	link *link
+	stop context.CancelFunc
+	gone bool // it has crashed, or was told to leave
+}
+
+// simulate plays a story in a new world, lets all faults end, and checks the
+// history. It returns the failures and the trace, or "" if all was well. Any
+// edits are made to the Lua that reaches Redis.
+func simulate(t *testing.T, seed uint64, story func(*world), edits ...edit) (report string) {
+	synctest.Test(t, func(*testing.T) {
+		w := &world{dice: newDice(seed), requests: map[string][]time.Time{}}
+		w.server = newServer(w.dice.between(-5*time.Minute, 5*time.Minute), w.publish, w.fail)
+		w.server.edits, w.witness = edits, newWitness(w)
+		story(w)
+		w.audit()
+
+		for _, r := range w.replicas {
+			r.Interrupt()
+		}
+		w.tasks.Wait()
+		time.Sleep(forever) // for the messages that are still on their way
+		w.server.close()
+		if len(w.failures) > 0 {
+			report = strings.Join(w.failures[:min(len(w.failures), 5)], "\n") + "\n\n" + strings.Join(w.trace, "\n")
+		}
+	})
+	return report
+}
+
+// verify runs a simulation as a parallel subtest.
+func verify(t *testing.T, name string, seed uint64, story func(*world)) {
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		if report := simulate(t, seed, story); report != "" {
+			t.Error(report)
+		}
+	})
+}
+
+// note adds a line to the trace, from any goroutine.
+func (w *world) note(format string, args ...any) string {
+	line := clock(w.server.now()) + " " + fmt.Sprintf(format, args...)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.trace = append(w.trace, line)
+	return line
+}
+
+// fail fails the test, from any goroutine.
+func (w *world) fail(format string, args ...any) {
+	line := w.note(format, args...)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.failures = append(w.failures, line)
+}
+
+func (w *world) violated(promise, format string, args ...any) {
+	w.fail("%s of %q: %s", violation, promise, fmt.Sprintf(format, args...))
+}
+
+// Write takes a line of a replica's log.
+func (w *world) Write(line []byte) (int, error) {
+	_, text, _ := strings.Cut(strings.TrimSpace(string(line)), " msg=")
+	w.note("        %s", text)
+	return len(line), nil
+}
+
+func clock(t time.Time) string { return t.Format("04:05.000") }
+
+func (w *world) publish(channel, message string) {
+	if w.noHints.Load() {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, r := range w.replicas {
+		r.link.hint(channel, message)
+	}
+}
+
+// join starts a replica. A label lets it run the jobs that ask for that label.
+func (w *world) join(labels ...string) *replica {
+	r := &replica{name: fmt.Sprint("r", len(w.replicas)), link: &link{server: w.server, dice: w.dice.split()}}
+	config := scheduler.Config{
+		Name: r.name, Labels: map[string]string{}, Drain: pick(w.dice, -1, second, 5*second),
+		Logger: slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{Level: slog.LevelWarn})),
+	}
+	for _, label := range labels {
+		config.Labels[label] = "yes"
+	}
+	rdb := r.link.client()
+	r.Scheduler = must(scheduler.New(rdb, config))
+	w.note("== %s joins", r.name)
+	w.joined = w.server.now()
+	w.load(r, w.jobs...)
+
+	var ctx context.Context
+	ctx, r.stop = context.WithCancel(context.Background())
+	w.tasks.Go(func() {
+		defer rdb.Close()
+		if err := r.Run(ctx); err != nil {
+			w.fail("%s: %v", r.name, err)
+		}
+	})
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.replicas = append(w.replicas, r)
+	return r
+}
+
+func (w *world) load(r *replica, jobs ...job) {
+	if err := r.Replace(each(jobs, w.define)); err != nil {
+		panic(err)
+	}
+}
+
+// shortenLeases reloads a replica with the least TTL for every job.
+func (w *world) shortenLeases(r *replica) {
+	w.note("== %s reloads with shorter leases", r.name)
+	w.drifted = true
+	w.load(r, each(w.jobs, func(j job) job {
+		j.LockTTL = second
+		return j
+	})...)
+}
+
+// begin starts the first replicas, and waits until they have taken up the jobs.
+func (w *world) begin(replicas int, jobs ...job) []*replica {
+	w.jobs = jobs
+	for range replicas {
+		w.join()
+	}
+	time.Sleep(2500 * ms)
+	w.since = w.server.now()
+	return w.live()
+}
+
+func (w *world) live() []*replica {
+	return slices.DeleteFunc(slices.Clone(w.replicas), func(r *replica) bool { return r.gone })
+}
+
+func (w *world) leave(r *replica) {
+	w.note("== %s leaves", r.name)
+	r.gone = true
+	r.stop()
+}
+
+// crash kills a replica and its runs. Its goroutines wind down unheard.
+func (w *world) crash(r *replica) {
+	w.note("== %s crashes", r.name)
+	r.gone = true
+	r.link.set(cut, forever)
+	w.witness.bury(r.name)
+	r.Interrupt()
+}
+
+func (w *world) impair(r *replica, c condition, d time.Duration) {
+	w.note("== %s is %s for %v", r.name, c, d.Round(ms))
+	r.link.set(c, d)
+}
+
+func (w *world) heal(r *replica) {
+	w.note("== %s is healthy", r.name)
+	r.link.set(healthy, 0)
+}
+
+// A snapshot is Redis's data at one time.
+type snapshot struct {
+	data  keyspace
+	taken time.Time
+	since time.Time // the world's, then
+}
+
+func (w *world) snapshot() snapshot {
+	return snapshot{w.server.snapshot(), w.server.now(), w.since}
+}
+
+// restart restarts Redis with nothing lost.
+func (w *world) restart(downtime time.Duration) {
+	w.note("== Redis stops for %v, and loses nothing", downtime.Round(ms))
+	w.server.stop()
+	time.Sleep(downtime)
+	w.server.boot(w.server.snapshot())
+}
+
+// restore restarts Redis from a snapshot.
+func (w *world) restore(s snapshot, downtime time.Duration) {
+	w.note("== Redis stops for %v, and goes back to %s", downtime.Round(ms), clock(s.taken))
+	w.server.stop()
+	w.lossy, w.since = true, s.since
+	time.Sleep(downtime)
+	w.server.boot(s.data)
+}
+
+// wipe restarts Redis empty.
+func (w *world) wipe(downtime time.Duration) {
+	w.note("== Redis stops for %v, and loses everything", downtime.Round(ms))
+	w.server.stop()
+	w.lossy, w.since = true, w.server.now()
+	time.Sleep(downtime)
+	w.server.boot(keyspace{})
+}
+
+func (w *world) flush() {
+	w.note("== FLUSHALL")
+	w.server.flush()
+	w.lossy, w.since = true, w.server.now()
+}
+
+// trigger asks a replica for a run, and does not wait for the answer.
+func (w *world) trigger(r *replica, job string) {
+	w.note("== %s triggers %s", r.name, job)
+	w.requests[job] = append(w.requests[job], w.server.now())
+	w.tasks.Go(func() {
+		if id, err := r.Trigger(context.Background(), job, time.Time{}); err == nil {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.triggered = append(w.triggered, id)
+		}
+	})
+}
+
+// pause asks a replica for a pause, which a fault may prevent.
+func (w *world) pause(r *replica, job string, d time.Duration) {
+	w.note("== %s pauses %s for %v", r.name, job, d.Round(ms))
+	w.tasks.Go(func() { _ = r.Pause(context.Background(), job, d, "") })
+}
+
+// cancel asks a replica to cancel a job, which a fault may prevent.
+func (w *world) cancel(r *replica, job string) {
+	w.note("== %s cancels %s", r.name, job)
+	w.tasks.Go(func() { _ = r.Cancel(context.Background(), job) })
+}
