@@ -34,7 +34,7 @@ func openLog(stderr io.Writer, settings config.Log) *queuedLog {
 	terminal := ok && term.IsTerminal(int(file.Fd()))
 	logTo := func(w io.Writer) *slog.Logger {
 		if settings.Format == "json" || settings.Format == "auto" && !terminal {
-			return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: &l.level}))
+			return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: &l.level, ReplaceAttr: spellDuration}))
 		}
 		return slog.New(tint.NewTextHandler(w, &tint.Options{
 			Level: &l.level, TimeFormat: time.DateTime, NoColor: !terminal || os.Getenv("NO_COLOR") != "",
@@ -46,6 +46,14 @@ func openLog(stderr io.Writer, settings config.Log) *queuedLog {
 	})
 	l.Logger = logTo(l.queue)
 	return l
+}
+
+// spellDuration writes "1.5s" where JSON would have a count of nanoseconds.
+func spellDuration(_ []string, a slog.Attr) slog.Attr {
+	if a.Value.Kind() == slog.KindDuration {
+		return slog.String(a.Key, a.Value.String())
+	}
+	return a
 }
 
 func (l *queuedLog) setLevel(name string) {

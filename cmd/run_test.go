@@ -292,3 +292,15 @@ func TestShippedConfigsRun(t *testing.T) {
 		})
 	}
 }
+
+// A sidecar proxy hands such a replica the world's requests over loopback.
+func TestListeningOnEveryAddressNeedsATokenEvenOverLoopback(t *testing.T) {
+	w := newWorkdir(t)
+	w.write("config.yaml", "redis: {url: embedded}\njobs: {}\n")
+	r := replicaProcess{address: redistest.FreeAddr(t)}
+	w.start("a", nil, "--listen", r.address[strings.LastIndex(r.address, ":"):])
+	r.awaitStatus(t, "the status is open", func(scheduler.Status) bool { return true })
+	if code, body := r.get("/api/v1/jobs"); code != http.StatusForbidden || !strings.Contains(body, "token") {
+		t.Errorf("the API answered %d %s", code, body)
+	}
+}

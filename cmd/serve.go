@@ -30,6 +30,7 @@ func serveHTTP(s *scheduler.Scheduler, settings config.HTTP, log *slog.Logger) (
 		return "", nil, fmt.Errorf("%w; pick another address with --listen, such as --listen 127.0.0.1:7677, or --listen off", err)
 	}
 	server := &http.Server{
+		Addr:              listener.Addr().String(), // the handler reads it to know who can reach it
 		Handler:           replicaHandler(s, settings),
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second,

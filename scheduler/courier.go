@@ -164,11 +164,11 @@ func (c *courier) deliver(ctx context.Context, notifier Notifier, p *store.Parce
 		log.Debug("alert delivered")
 	case age < life:
 		wait := min(max(age, time.Second), maxRedelivery)
-		log.Warn("could not deliver an alert; trying again", "err", err, "in", wait.Round(time.Second))
+		log.Warn("could not deliver an alert; trying again", "error", err, "in", wait.Round(time.Second))
 		c.hold(ctx, p, wait)
 		return true
 	default:
-		log.Error("gave up on an alert", "err", err)
+		log.Error("gave up on an alert", "error", err)
 	}
 	// If this fails the alert goes out again, which is the better mistake.
 	for attempt := 0; attempt < 3 && tellRedis(ctx, callTimeout, func(ctx context.Context) error { return c.store.Discard(ctx, p) }) != nil; attempt++ {

@@ -228,6 +228,6 @@ func (e *engine) leave(ctx context.Context) {
 		return
 	}
 	if err := tellRedis(ctx, callTimeout, func(ctx context.Context) error { return e.store.Leave(ctx, e.id) }); err != nil {
-		e.log.Warn("could not leave the cluster; it will notice the silence", "err", err)
+		e.log.Warn("could not leave the cluster; it will notice the silence", "error", err)
 	}
 }

@@ -67,6 +67,6 @@ func (e *engine) fail(err error) {
 	// A network error's text varies with the port, so a few are enough.
 	if text := err.Error(); len(e.logged) < 3 && !slices.Contains(e.logged, text) && !errors.Is(err, context.Canceled) {
 		e.logged = append(e.logged, text)
-		e.log.Error("cannot use Redis; nothing starts until it is back", "err", err)
+		e.log.Error("cannot use Redis; nothing starts until it is back", "error", err)
 	}
 }

@@ -105,7 +105,7 @@ func (e *engine) heard(s *slot, state *store.State, err error) {
 	s.state = state
 	if err != nil {
 		if !s.damaged {
-			e.log.Error("the job cannot run", "job", s.job.Name, "err", err)
+			e.log.Error("the job cannot run", "job", s.job.Name, "error", err)
 		}
 		s.damaged = true
 		if s.run != nil {

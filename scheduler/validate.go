@@ -68,17 +68,19 @@ func joinFaults(faults []*JobError) error {
 	return errors.Join(errs...)
 }
 
-// findCycle follows the chains that start at the end of path, but for those
-// through jobs that are done.
+// findCycle follows the chains that start at the end of path. A job is in done
+// from when it is first reached, and true there once all its chains are followed.
 func findCycle(set map[string]*job, path []string, done map[string]bool) *JobError {
 	name := path[len(path)-1]
 	j := set[name]
 	if j == nil || len(j.Then) == 0 || done[name] {
 		return nil
 	}
+	done[name] = false
 	defer func() { done[name] = true }()
 	for i, next := range j.Then {
-		if start := slices.Index(path, next); start >= 0 {
+		if followed, reached := done[next]; reached && !followed {
+			start := slices.Index(path, next)
 			return &JobError{name, "then", i, fmt.Errorf("makes a cycle: %s -> %s", strings.Join(path[start:], " -> "), next)}
 		}
 		if fault := findCycle(set, append(path, next), done); fault != nil {
