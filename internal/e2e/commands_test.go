@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"net/http"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -68,6 +69,7 @@ func TestTriggerFollowAndCancelThroughOtherReplicas(t *testing.T) {
 
 	status, _ := cli(others[1], 0, "status")
 	wantMatch(t, status, `^slow .* running +`+start.Replica+` `)
+	wantMatch(t, others[1].Await("/metrics", http.StatusOK), `^solocron_job_state{job_name="slow",state="running"} 1$`)
 	_, refusal := cli(others[1], 1, "trigger", "slow")
 	wantMatch(t, refusal, "overlap: skip")
 

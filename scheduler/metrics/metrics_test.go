@@ -38,7 +38,11 @@ func run(t testing.TB, s *scheduler.Scheduler) {
 	t.Helper()
 	done := make(chan error)
 	go func() { done <- s.Run(t.Context()) }()
-	t.Cleanup(func() { <-done })
+	t.Cleanup(func() {
+		if err := <-done; err != nil {
+			t.Error(err)
+		}
+	})
 	redistest.Eventually(t, "the replica is ready", func() bool { return s.Ready() == nil })
 }
 
