@@ -144,6 +144,9 @@ func newJobStatus(j *job, now store.Millis) JobStatus {
 func (d *directory) describe(j *job, dossier store.Dossier, lock *Lock) JobStatus {
 	status := newJobStatus(j, d.Now)
 	status.Lock = lock
+	if pause, paused := d.Pauses.Holding(j.Name, d.Now); paused {
+		status.Pause = newPause(pause)
+	}
 	status.State, status.Reason = d.explain(j, dossier.State, lock)
 	for _, r := range dossier.Records {
 		if r.Started != 0 && r.Finished != 0 && status.LastRun == nil {

@@ -53,6 +53,7 @@ type JobStatus struct {
 	LastSuccessAt *time.Time `json:"last_success_at"`
 	LastRun       *Run       `json:"last_run"` // the newest that started and ended
 	Lock          *Lock      `json:"lock"`
+	Pause         *Pause     `json:"pause"` // its own, or else that of all jobs
 }
 
 // State is what a job is doing.

@@ -67,7 +67,7 @@ func (s *Scheduler) clusterStatus(ctx context.Context) (Status, error) {
 		status.Redis.Warnings = append(status.Redis.Warnings, lossWarning(d.Horizon))
 	}
 	if pause := d.Pauses[store.AllJobs]; pause.Holds(d.Now) {
-		status.Pause = &Pause{Since: pause.Since.Time(), Until: timeOrNil(pause.Until), Reason: pause.Reason}
+		status.Pause = newPause(pause)
 	}
 	status.addReplicas(d.Members, d.Now)
 
@@ -183,6 +183,10 @@ func newLock(h lease.Holder) Lock {
 		Name: h.Lock, Holder: h.Name, RunID: h.Run, Fence: h.Fence,
 		AcquiredAt: h.Acquired, ExpiresAt: h.Expires, Renewals: h.Renewals, Revoked: h.Revoked,
 	}
+}
+
+func newPause(p store.Pause) *Pause {
+	return &Pause{Since: p.Since.Time(), Until: timeOrNil(p.Until), Reason: p.Reason}
 }
 
 func timeOrNil(m store.Millis) *time.Time {

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"strconv"
 	"time"
@@ -122,6 +124,9 @@ func (s *Store) commitCall(w Witness, b Batch) *lease.Call {
 	}
 	call.Args = append(call.Args, version, int64(b.Decided), b.Member, int64(b.Joined), s.Hints())
 
+	// One buffer holds all the JSON, which is most of what a run allocates.
+	buffer := bytes.NewBuffer(make([]byte, 0, 448*len(b.Changes)))
+	encoder := json.NewEncoder(buffer)
 	rows := 0
 	row := func(key string, args ...any) {
 		if key != "" {
@@ -145,7 +150,7 @@ func (s *Store) commitCall(w Witness, b Batch) *lease.Call {
 		if c.New.Due != c.Old.Due || len(c.Old.Inbox) > 0 {
 			due = strconv.FormatInt(int64(c.New.Due), 10)
 		}
-		row("", c.Job, c.Old.Rev, c.New.encode(), due)
+		row("", c.Job, c.Old.Rev, appendJSON(buffer, encoder, c.New.Rev, c.New), due)
 	})
 	section(func(c *Change) {
 		if r := c.Reap; r != nil {
@@ -183,7 +188,7 @@ func (s *Store) commitCall(w Witness, b Batch) *lease.Call {
 			if r.Latest {
 				field = lastField(c.Job, r.Status)
 			}
-			row(s.historyKey(c.Job), c.Job, mustJSON(r), c.History, field)
+			row(s.historyKey(c.Job), c.Job, appendJSON(buffer, encoder, "", r), c.History, field)
 		}
 	})
 	section(func(c *Change) {
@@ -207,6 +212,16 @@ func (s *Store) commitCall(w Witness, b Batch) *lease.Call {
 		}
 	})
 	return call
+}
+
+// appendJSON adds a prefix and v's JSON to the buffer that encoder writes, and returns that part.
+func appendJSON[T State | Record](buffer *bytes.Buffer, encoder *json.Encoder, prefix string, v *T) []byte {
+	start := buffer.Len()
+	buffer.WriteString(prefix)
+	if err := encoder.Encode(v); err != nil {
+		panic(err) // neither type can fail
+	}
+	return buffer.Bytes()[start : buffer.Len()-len("\n")]
 }
 
 var renewScript = script("epoch.lua", "renew.lua")

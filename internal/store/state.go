@@ -92,10 +92,6 @@ func JobOf(id string) string {
 // read that, appends lines to it: "f" and the fence of the run that it granted,
 // or "i" and an item for the inbox.
 
-func (st *State) encode() []byte {
-	return append([]byte(st.Rev), mustJSON(st)...)
-}
-
 func decodeState(job, stored string) (*State, error) {
 	st := &State{}
 	if stored == "" {

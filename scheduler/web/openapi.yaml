@@ -337,7 +337,7 @@ components:
         config_error: {type: string, description: Why its last reload failed.}
     Job:
       type: object
-      required: [name, description, schedule, timezone, state, reason, next_run, last_success_at, last_run, lock]
+      required: [name, description, schedule, timezone, state, reason, next_run, last_success_at, last_run, lock, pause]
       properties:
         name: {type: string}
         description: {type: string}
@@ -349,6 +349,7 @@ components:
         last_success_at: {$ref: "#/components/schemas/TimeOrNull"}
         last_run: {oneOf: [{$ref: "#/components/schemas/Run"}, {type: "null"}], description: The newest that started and ended.}
         lock: {oneOf: [{$ref: "#/components/schemas/Lock"}, {type: "null"}]}
+        pause: {oneOf: [{$ref: "#/components/schemas/Pause"}, {type: "null"}], description: "Its own, or else that of all jobs."}
     Lock:
       type: object
       required: [name, holder, run_id, fence, acquired_at, expires_at, renewals]

@@ -38,7 +38,7 @@ export function view(page) {
 
 function controls(job, now) {
   // A job that is paused mid-run is still running, and only its reason tells.
-  const paused = job.state === "paused" || job.reason.startsWith("later ticks are paused");
+  const paused = Boolean(job.pause);
   return h("div.controls",
     h("button.primary", { disabled: paused || job.state === "disabled", onclick: () => trigger(job) }, "Run now"),
     h("button", { key: "pause", onclick: () => (paused ? resume(job) : pause(job)) }, paused ? "Resume" : "Pause"),
