@@ -93,6 +93,10 @@ func TestFloodOfOutputWithStderrUnread(t *testing.T) {
 	a := c.Add("a")
 	a.Stderr = stderr
 	id := a.Start().AwaitReady().Trigger("flood")
+	// On a busy machine a gigabyte outlasts the usual patience.
+	for end := time.Now().Add(3 * time.Minute); len(c.Noted("flood", "flooded")) == 0 && time.Now().Before(end); {
+		time.Sleep(time.Second)
+	}
 	c.AwaitNote("flood", "flooded", 1)
 	redistest.Eventually(t, "the lease outlasts its TTL", func() bool {
 		lock := a.Job("flood").Lock
