@@ -104,18 +104,18 @@ func (x *lockExec) acquireUnlessSignaled(ctx context.Context, name string) (*loc
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var lease *lock.Lease
-	result := make(chan error)
+	var err error
+	done := make(chan struct{})
 	go func() {
-		var err error
+		defer close(done)
 		lease, err = x.acquire(ctx, name)
-		result <- err
 	}()
 	select {
-	case err := <-result:
+	case <-done:
 		return lease, lockFailure(err)
 	case sig := <-x.signals:
 		cancel()
-		<-result // closing the client releases a lease that came meanwhile
+		<-done // closing the client releases a lease that came meanwhile
 		return nil, &exitError{code: exitSignaled + int(sig.(syscall.Signal))}
 	}
 }

@@ -122,7 +122,9 @@ func enqueue(ctx context.Context, t testing.TB, rdb *redis.Client, locks *lock.C
 	return result
 }
 
-func waiters(t testing.TB, rdb *redis.Client) int64 { return rdb.ZCard(t.Context(), prefix+"queue").Val() }
+func waiters(t testing.TB, rdb *redis.Client) int64 {
+	return rdb.ZCard(t.Context(), prefix+"queue").Val()
+}
 
 func subscribed(t testing.TB, rdb *redis.Client, n int64) {
 	t.Helper()

@@ -37,7 +37,7 @@ type listener struct {
 
 	mu      sync.Mutex
 	waiters map[string]chan int64 // by token
-	used    bool // since the last look
+	used    bool                  // since the last look
 	running bool
 }
 
@@ -123,7 +123,7 @@ func (l *listener) run() {
 	messages := subscription.ChannelWithSubscriptions()
 	defer func() {
 		_ = subscription.Close()
-		for range messages { //nolint:revive // go-redis's reader has stopped when this ends
+		for range messages { // go-redis's reader has stopped when this ends
 		}
 	}()
 

@@ -276,10 +276,11 @@ func TestRoundTrips(t *testing.T) {
 	t.Parallel()
 	rdb := connect(t, redistest.URL(t))
 	tap, locks := tapInto(rdb), over(t, rdb)
-	check(t, take(t, locks, "a").Release(t.Context()))
-	if n := tap.calls.Load(); n != 2 {
-		t.Errorf("a cycle took %d calls, want 2", n)
-	}
+	redistest.Eventually(t, "a cycle of two calls", func() bool { // one may coincide with the subscription's check
+		tap.calls.Store(0)
+		check(t, take(t, locks, "a").Release(t.Context()))
+		return tap.calls.Load() == 2
+	})
 
 	// Callers who arrive while calls are out share the next.
 	const callers = 100

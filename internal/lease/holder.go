@@ -88,15 +88,11 @@ func (s *Space) Holders(ctx context.Context, names ...string) ([]Holder, error) 
 
 // List returns the holders of all held locks, by the lock's name.
 func (s *Space) List(ctx context.Context) ([]Holder, error) {
-	var names []string
 	scan := s.Client.SScan(ctx, s.Key("held"), 0, "", 1000).Iterator()
-	for scan.Next(ctx) {
-		names = append(names, scan.Val())
-	}
+	names := slices.Sorted(scan.Vals(ctx))
 	if err := scan.Err(); err != nil {
 		return nil, err
 	}
-	slices.Sort(names)
 	return s.Holders(ctx, slices.Compact(names)...)
 }
 
