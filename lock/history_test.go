@@ -5,6 +5,7 @@ import (
 	"flag"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 )
 
 var (
-	historyFor  = flag.Duration("history.for", 6*time.Second, "how long TestHistoryUnderFaults injects faults")
+	historyFor  = flag.Duration("history.for", 8*time.Second, "how long TestHistoryUnderFaults injects faults")
 	historySeed = flag.Uint64("history.seed", 1, "the seed of TestHistoryUnderFaults")
 )
 
@@ -47,12 +48,12 @@ type history struct {
 
 func (h *history) now() int64 { return int64(time.Since(h.start)) }
 
-// hold works until the time is up or the lease ends. The section runs to the
+// hold works while more says so, or until the lease ends. The section runs to the
 // last look that found the lease alive, which spares the test's own delays.
-func (h *history) hold(lease *lock.Lease, work time.Duration) {
+func (h *history) hold(lease *lock.Lease, more func() bool) {
 	entered, alive := h.now(), int64(0)
 	for now := entered; lease.Context().Err() == nil; now = h.now() {
-		if alive = now; now > entered+int64(work) {
+		if alive = now; !more() {
 			break
 		}
 		time.Sleep(time.Millisecond)
@@ -73,15 +74,17 @@ func TestHistoryUnderFaults(t *testing.T) {
 	url := redistest.URL(t)
 	h := &history{start: time.Now()}
 	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
 	var actors sync.WaitGroup
 	defer actors.Wait()
+	defer stop()
 
 	admin := open(t, url)
+	var victim atomic.Pointer[redistest.Proxy] // its client does not let go
 	proxies := map[string]*redistest.Proxy{}
 	for i, name := range []string{"a", "b", "c", "d"} {
-		proxies[name] = redistest.NewProxy(t, url)
-		locks := open(t, proxies[name].URL(), lock.WithTTL(ttl), lock.WithHolder(name))
+		proxy := redistest.NewProxy(t, url)
+		proxies[name] = proxy
+		locks := open(t, proxy.URL(), lock.WithTTL(ttl), lock.WithHolder(name))
 		for j := range 2 {
 			random := rand.New(rand.NewPCG(*historySeed, uint64(2*i+j)))
 			actors.Go(func() {
@@ -92,11 +95,8 @@ func TestHistoryUnderFaults(t *testing.T) {
 					}
 					wait, cancel := context.WithTimeout(ctx, time.Millisecond<<random.IntN(13))
 					if lease, err := acquire(wait, "x"); err == nil {
-						work := time.Duration(random.IntN(5)) * time.Millisecond
-						if random.IntN(40) == 0 {
-							work = 3 * ttl / 2
-						}
-						h.hold(lease, work)
+						end := time.Now().Add(time.Duration(random.IntN(5)) * time.Millisecond)
+						h.hold(lease, func() bool { return time.Now().Before(end) || victim.Load() == proxy && ctx.Err() == nil })
 						_ = lease.Release(ctx)
 					}
 					cancel()
@@ -105,23 +105,26 @@ func TestHistoryUnderFaults(t *testing.T) {
 		}
 	}
 
-	// Faults strike whoever holds the lock, and outlast its TTL often enough.
+	// Faults strike a client that holds the lock, and often outlast its TTL.
 	random, faults := rand.New(rand.NewPCG(*historySeed, 99)), 0
+	lengths := []time.Duration{5 * ttl / 2, 5 * ttl / 2, ttl, ttl / 10, ttl / 2}
 	for end := time.Now().Add(*historyFor); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
-		holder, err := admin.Holder(ctx, "x")
-		if err != nil {
-			continue
-		}
-		proxy := proxies[holder.Name]
+		proxy := proxies[string(rune('a'+random.IntN(4)))]
+		victim.Store(proxy)
+		redistest.Eventually(t, "the victim's turn", func() bool {
+			holder, _ := admin.Holder(ctx, "x")
+			return proxies[holder.Name] == proxy
+		})
 		[]func(){
 			proxy.Blackhole, proxy.Cut, proxy.DropReplies,
 			func() { proxy.LoseReplies(3) },
 			func() { proxy.Delay(ttl / 2) },
 			func() { _, _ = admin.Revoke(ctx, "x") },
 		}[faults%6]()
-		faults++
-		time.Sleep([]time.Duration{3 * ttl / 2, ttl / 10, ttl / 2, ttl / 10, ttl / 10}[random.IntN(5)])
+		time.Sleep(lengths[faults%len(lengths)])
 		proxy.Heal()
+		victim.Store(nil)
+		faults++
 	}
 	redistest.Eventually(t, "the lock to go on changing hands", func() bool {
 		h.mu.Lock()
