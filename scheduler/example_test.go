@@ -3,7 +3,6 @@ package scheduler_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"log/slog"
 
 	"github.com/solocron/solocron/internal/embedded"
@@ -15,13 +14,13 @@ func Example() {
 	// A program passes its own go-redis client. Here a throwaway store stands in.
 	store, err := embedded.Start()
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer store.Close()
 
 	s, err := scheduler.New(store.Client(), scheduler.Config{Name: "web-1", Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
@@ -35,10 +34,10 @@ func Example() {
 		}),
 	})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	if err := s.Run(ctx); err != nil {
-		log.Print(err)
+		panic(err)
 	}
 	// Output: report runs on web-1 as attempt 1
 }
