@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -96,6 +97,9 @@ func (b *batcher) run(verb verb, grant *lease.Grant) *request {
 // work flies batch, if there is one, and then the queue until it is empty.
 func (b *batcher) work(batch []*request) {
 	for len(batch) == 0 || b.fly(batch) {
+		if len(batch) > 1 {
+			runtime.Gosched() // those just answered may have more to send
+		}
 		if batch = b.take(); len(batch) == 0 {
 			return
 		}

@@ -10,14 +10,19 @@
 
 local META, HELD, QUEUE, WAITERS = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 
-local FORMAT = 1
+local FORMAT = '1'
 local OFFER_TTL = 3000 -- a lock handed to a waiter who has died frees after this
 local PATIENCE = 5000  -- a waiter who has not asked again for this long has left
 
 local call = redis.call
 
--- Lua's own conversion rounds a number of 16 digits.
-local function text(n) return string.format('%.0f', n) end
+-- Lua's own conversion rounds a number of 16 digits, '%.0f' is slow, and '%d'
+-- may have only 32 bits.
+local function text(n)
+  if n < 1e8 then return string.format('%d', n) end
+  local low = math.fmod(n, 1e8)
+  return string.format('%d%08d', (n - low) / 1e8, low)
+end
 
 local clock = call('TIME')
 local micros = clock[1] * 1000000 + clock[2]
@@ -25,7 +30,7 @@ local now = math.floor(micros / 1000)
 local nowText = text(now)
 
 local head = call('HMGET', META, 'format', 'fence', 'gate', 'queued')
-if head[1] and tonumber(head[1]) > FORMAT then
+if head[1] and head[1] ~= FORMAT and tonumber(head[1]) > tonumber(FORMAT) then
   return redis.error_reply('FORMAT this namespace is stored in format ' .. head[1] ..
     ' and this release of solocron reads format ' .. FORMAT .. ': upgrade it')
 end
