@@ -14,6 +14,7 @@ import (
 	"github.com/redis/rueidis"
 	"github.com/redis/rueidis/rueidislock"
 
+	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/lock"
 )
 
@@ -39,8 +40,8 @@ func openSolocron(addr string) (lockClient, error) {
 	rdb := redis.NewClient(&redis.Options{Addr: addr})
 	locks := lock.New(rdb, lock.WithTTL(lockTTL))
 	return lockClient{func(ctx context.Context, name string) (func() error, error) {
-		lease, err := locks.Acquire(ctx, name)
-		return func() error { return lease.Release(ctx) }, err
+		held, err := locks.Acquire(ctx, name)
+		return func() error { return held.Release(ctx) }, err
 	}, func() { _, _ = locks.Close(), rdb.Close() }}, nil
 }
 
@@ -72,6 +73,28 @@ func openRueidislock(addr string) (lockClient, error) {
 		_, release, err := locks.WithContext(ctx, name)
 		return func() error { release(); return nil }, err
 	}, func() { locks.Close() }}, err
+}
+
+// uncancelable is solocron with a context that cannot end. It then calls Redis
+// on the caller's goroutine, as redislock always does.
+func uncancelable() locker {
+	return locker{"solocron, no cancel", func(addr string) (lockClient, error) {
+		client, err := openSolocron(addr)
+		return lockClient{func(_ context.Context, name string) (func() error, error) {
+			return client.acquire(context.Background(), name)
+		}, client.close}, err
+	}}
+}
+
+// cancelableRedislock is redislock with what it takes to return when the context
+// ends, though Redis hangs: a second goroutine.
+func cancelableRedislock() locker {
+	return locker{"redislock, cancel", func(addr string) (lockClient, error) {
+		client, err := openRedislock(addr)
+		return lockClient{func(ctx context.Context, name string) (func() error, error) {
+			return lease.Await(ctx, func() (func() error, error) { return client.acquire(ctx, name) })
+		}, client.close}, err
+	}}
 }
 
 // inProcess is the best that a fair lock can do: a channel serves its senders in order.

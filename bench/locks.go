@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -110,6 +111,8 @@ func contended(ctx context.Context, b *bench, l locker) (sample, error) {
 	}
 	worst := make([]time.Duration, len(clients))
 	var inside, together atomic.Int64
+	var gaps, releases series
+	var freed atomic.Pointer[time.Time]
 	result, err := b.timeCycles(ctx, l, len(clients), func() { clear(worst) }, func(ctx context.Context, i int) error {
 		asked := time.Now()
 		release, err := clients[i].acquire(ctx, "shared")
@@ -119,16 +122,36 @@ func contended(ctx context.Context, b *bench, l locker) (sample, error) {
 		if inside.Add(1) > 1 {
 			together.Add(1)
 		}
+		if last := freed.Load(); last != nil {
+			gaps.add(time.Since(*last))
+		}
 		time.Sleep(time.Millisecond)
 		inside.Add(-1)
-		defer time.Sleep(betweenTries)
-		return release()
+		done := time.Now()
+		freed.Store(&done)
+		err = release()
+		releases.add(time.Since(done))
+		time.Sleep(betweenTries)
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	result[worstWait], result[overlaps] = ms(slices.Max(worst)), float64(together.Load())
+	result[handOver], result[releaseTime] = median(gaps.micros), median(releases.micros)
 	return result, nil
+}
+
+// A series collects durations from many goroutines.
+type series struct {
+	mu     sync.Mutex
+	micros []float64
+}
+
+func (s *series) add(d time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.micros = append(s.micros, us(d))
 }
 
 func holdLeases(ctx context.Context, b *bench) (sample, error) {

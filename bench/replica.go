@@ -39,7 +39,8 @@ type replica struct {
 func startReplica(ctx context.Context, s spec) (*replica, error) {
 	self, selfErr := os.Executable()
 	text, textErr := json.Marshal(s)
-	cmd := exec.CommandContext(ctx, self)
+	// A real Redis has a core to itself. Here the replicas at least give way to it.
+	cmd := exec.CommandContext(ctx, "nice", "-n", "19", self)
 	cmd.Env, cmd.Stderr = append(os.Environ(), replicaVariable+"="+string(text)), os.Stderr
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()

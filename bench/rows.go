@@ -54,6 +54,8 @@ const (
 	trips          metric = "round trips a cycle"
 	clientPerCycle metric = "CPU of the client, µs a cycle"
 	redisPerCycle  metric = "CPU of Redis, µs a cycle"
+	handOver       metric = "from holder to holder, µs"
+	releaseTime    metric = "a release's round trip, µs"
 	worstWait      metric = "worst wait, ms"
 	overlaps       metric = "overlaps"
 )
@@ -62,7 +64,7 @@ const (
 var printOrder = []metric{
 	highestRate, missed, twice, lateMedian, lateP99, replicaCPU, redisCPU, totalCPU, redisPerRun,
 	ready, startCPU, reloadCPU, heap, heapPerJob, idleCalls, statusTime, leasesLost, perCall,
-	cycles, trips, clientPerCycle, redisPerCycle, worstWait, overlaps, longest,
+	cycles, trips, clientPerCycle, redisPerCycle, handOver, releaseTime, worstWait, overlaps, longest,
 }
 
 const (
@@ -117,7 +119,7 @@ func rows() []row {
 		targets: []target{atLeast(2, cycles, solocron).over("redislock"), atMost(5, longest, solocron)},
 	}, {
 		name: "lock-one", title: "one goroutine, one lock",
-		contenders: lockContenders(uncontended(1), lockers()), plotted: []metric{cycles},
+		contenders: lockContenders(uncontended(1), append(lockers(), uncancelable(), cancelableRedislock())), plotted: []metric{cycles},
 		targets: []target{atLeast(.9, cycles, solocron).over("redislock"), atMost(2.05, trips, solocron)},
 	}, {
 		name: "lock-shared", title: "64 clients, one lock, held 1 ms, 10 ms between tries",

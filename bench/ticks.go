@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// warmUp lets the replicas meet, and each job have its first runs.
-	warmUp = 2 * time.Second
+	// A warm-up lets the replicas meet, and each job have its first runs.
+	warmUp, warmUpPerJob = 2 * time.Second, 200 * time.Microsecond
 	// lead puts a window's edges just before a tick, when all is quiet.
 	lead = 20 * time.Millisecond
 	// linger is how long after its window a late run still counts.
@@ -119,7 +119,7 @@ func (c cluster) run(ctx context.Context, b *bench) (sample, error) {
 			return nil, err
 		}
 	}
-	from := time.Now().Add(warmUp + time.Second).Truncate(time.Second)
+	from := time.Now().Add(warmUp + time.Duration(c.jobs)*warmUpPerJob + time.Second).Truncate(time.Second)
 	for _, r := range replicas {
 		if err := r.Encode(from); err != nil {
 			return nil, err
