@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/spf13/cobra"
@@ -116,14 +117,23 @@ func (a *app) runReplica(ctx context.Context, source *configSource) error {
 
 // stopOnSignals drains at the first signal, and hurries at the second.
 func stopOnSignals(ctx context.Context, signals <-chan os.Signal, log *slog.Logger, drain, hurry func()) {
-	for _, step := range []struct {
-		message string
-		take    func()
-	}{{"shutting down; a second signal stops runs at once", drain}, {"stopping runs", hurry}} {
+	// A wrapper such as timeout(1) signals its child and then its whole group,
+	// so one request to stop arrives twice.
+	const echo = 50 * time.Millisecond
+	var first os.Signal
+	var firstAt time.Time
+	for {
 		select {
 		case received := <-signals:
-			log.Info(step.message, "signal", received.String())
-			step.take()
+			if first == nil {
+				log.Info("shutting down; a second signal stops runs at once", "signal", received.String())
+				drain()
+				first, firstAt = received, time.Now()
+			} else if received != first || time.Since(firstAt) > echo {
+				log.Info("stopping runs", "signal", received.String())
+				hurry()
+				return
+			}
 		case <-ctx.Done():
 			return
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"os"
 	"os/exec"
@@ -15,6 +16,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/solocron/solocron/internal/redistest"
@@ -211,6 +213,23 @@ func TestSignals(t *testing.T) {
 			w.await("a.log", name)
 		})
 	}
+}
+
+func TestOneSignalThatArrivesTwiceDoesNotHurry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		signals, steps := make(chan os.Signal), ""
+		go stopOnSignals(t.Context(), signals, slog.New(slog.DiscardHandler), func() { steps += "drain" }, func() { steps += ", hurry" })
+		for _, step := range []struct {
+			after time.Duration
+			want  string
+		}{{0, "drain"}, {time.Millisecond, "drain"}, {100 * time.Millisecond, "drain, hurry"}} {
+			time.Sleep(step.after)
+			signals <- syscall.SIGTERM
+			if synctest.Wait(); steps != step.want {
+				t.Fatalf("after a signal %v later: %q, want %q", step.after, steps, step.want)
+			}
+		}
+	})
 }
 
 func TestRunsGoOnWhateverBecomesOfTheLog(t *testing.T) {
