@@ -162,6 +162,9 @@ func openStore(settings config.Redis) (rdb redis.UniversalClient, closeStore fun
 }
 
 func schedulerConfig(settings config.Settings, log *slog.Logger) scheduler.Config {
+	if settings.Redis.URL == redisconn.EmbeddedURL {
+		settings.Redis.WaitReplicas = 0 // like the login and TLS, it is for the Redis that this store stands in for
+	}
 	return scheduler.Config{
 		Name:         settings.Replica.Name,
 		Namespace:    settings.Redis.Namespace,

@@ -255,7 +255,7 @@ func TestRunsGoOnWhateverBecomesOfTheLog(t *testing.T) {
 func TestFlagOverVariableOverFile(t *testing.T) {
 	w := newWorkdir(t)
 	w.write("config.yaml", `
-redis: {url: "${NOT_SET_}", namespace: file, password: "${PASSWORD}"}
+redis: {url: "${NOT_SET_}", namespace: file, password: "${PASSWORD}", wait_replicas: 1}
 http: {token: file-token}
 replica: {name: file}
 jobs:
