@@ -30,7 +30,7 @@ its next tick, and warns of likely slips. Variables are shown as they are writte
 		Example: `  solocron check
   solocron check -c jobs.yaml --no-env   # in CI, which has no secrets
   solocron check --json                  # the jobs with their defaults applied`,
-		Args: cobra.NoArgs,
+		Args: noConfigArg,
 	}
 	settingFlags(c)
 	noEnv := c.Flags().Bool("no-env", false, "do not expand variables, and so need none")

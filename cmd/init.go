@@ -36,7 +36,7 @@ func (a *app) initCommand() *cobra.Command {
 		Short:   "Write a starter config",
 		Long:    "Write a starter config that runs at once. A file that exists is never overwritten.",
 		Example: "  solocron init && solocron run\n  solocron init -c jobs.yaml",
-		Args:    cobra.NoArgs,
+		Args:    noConfigArg,
 	}
 	settingFlags(c)
 	c.RunE = func(c *cobra.Command, _ []string) error {

@@ -32,7 +32,7 @@ new ticks to the others and waits for its runs; a second signal stops them.`,
 		Example: `  solocron run                                    # the jobs of ./config.yaml
   solocron run -c jobs.yaml --redis redis://db:6379 --listen :7676
   solocron run --crontab my.crontab --redis embedded`,
-		Args: cobra.NoArgs,
+		Args: noConfigArg,
 	}
 	// The token has no flag, which would show it to every user for as long as the replica runs.
 	flags := []setting{redisSetting, namespaceSetting, nameSetting, listenSetting, logLevelSetting, logFormatSetting}
@@ -71,7 +71,9 @@ func (a *app) runReplica(ctx context.Context, source *configSource) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	loaded, warnings, err := source.load()
-	if err != nil {
+	if err != nil && source.crontab != nil {
+		return usageError(err)
+	} else if err != nil {
 		return configError(err)
 	}
 	settings := loaded.Settings

@@ -67,6 +67,14 @@ func settingFlags(c *cobra.Command, settings ...setting) {
 	}
 }
 
+// noConfigArg is cobra.NoArgs for a command whose argument was probably meant as its config.
+func noConfigArg(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("unexpected argument %q: a config is named with -c", args[0])
+	}
+	return nil
+}
+
 // overrides is the settings that the command line or the environment gives.
 type overrides []override
 

@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/solocron/solocron/internal/config"
@@ -49,9 +48,6 @@ func (s *configSource) readCrontab(options config.Options) (*config.Config, []st
 	data, err := config.ReadFile(s.path)
 	if err != nil {
 		return nil, nil, err
-	}
-	if len(bytes.TrimSpace(data)) == 0 {
-		return nil, nil, fmt.Errorf("%s: the file is empty; to have no jobs, leave a comment in it", s.path)
 	}
 	converted, notes, err := crontab.Convert(s.path, data, *s.crontab)
 	if err != nil {

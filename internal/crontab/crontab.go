@@ -89,7 +89,7 @@ func (p *parser) read(data []byte) error {
 	}
 	if strings.TrimSpace(text) == "" {
 		// On a reload this is a file caught half written, not a wish for no jobs.
-		return fmt.Errorf("%s: the file is empty", p.file)
+		return fmt.Errorf("%s: the file is empty; to have no jobs, leave a comment in it", p.file)
 	}
 	var errs []error
 	for line := range strings.Lines(text) {
