@@ -8,14 +8,6 @@
 package config
 
 import (
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
-
 	"gopkg.in/yaml.v3"
 
 	"github.com/solocron/solocron/jobs"
@@ -68,22 +60,6 @@ func Load(path string, options Options) (*Config, error) {
 	}
 	return Parse(path, data, options)
 }
-
-// ReadFile reads a file that is no larger than a config may be.
-func ReadFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
-	if len(data) > maxSize {
-		return nil, &fs.PathError{Op: "read", Path: path, Err: errTooLarge}
-	}
-	return data, err
-}
-
-var errTooLarge = fmt.Errorf("a config may be at most %d MiB, with all that it includes", maxSize>>20)
 
 // Parse reads a config from data. Relative paths in it start from name's directory.
 func Parse(name string, data []byte, options Options) (*Config, error) {
@@ -156,102 +132,4 @@ func (d *decoder) needJobs(root *yaml.Node, doc document) {
 	if isNull(doc.jobs) && len(d.problems) == 0 {
 		d.errorf(root, `there are no jobs: list them under "jobs:", or write "jobs: {}" to have none`)
 	}
-}
-
-func (d *decoder) readIncludes(list *yaml.Node, base template) {
-	seen := map[string]bool{filepath.Clean(d.file): true}
-	for _, n := range elements(list) {
-		var paths []string
-		d.under("include", func() { paths = d.glob(n) })
-		for _, path := range paths {
-			if !seen[path] && d.size <= maxSize {
-				seen[path] = true
-				d.readIncluded(n, path, base)
-			}
-		}
-	}
-}
-
-// glob returns the files that an element of "include" names.
-func (d *decoder) glob(n *yaml.Node) []string {
-	pattern, ok := d.scalar(n)
-	if !ok {
-		d.incomplete = true
-		return nil
-	}
-	if !strings.ContainsAny(pattern, "*?[") {
-		d.Reading(d.resolve(pattern))
-		return []string{d.resolve(pattern)}
-	}
-	if !filepath.IsAbs(pattern) {
-		literal := strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
-		pattern = filepath.Join(literal.Replace(filepath.Dir(d.file)), pattern)
-	}
-	d.Reading(pattern)
-	matches, err := filepath.Glob(pattern)
-	if err != nil {
-		d.errorf(n, "%q is not a valid pattern", n.Value)
-	}
-	// Glob passes over a directory that it may not read, and so over its jobs.
-	if _, err := os.ReadDir(filepath.Dir(pattern)); errors.Is(err, fs.ErrPermission) {
-		d.errorf(n, "cannot list %q: %v", n.Value, cause(err))
-	}
-	var paths []string
-	for _, path := range matches {
-		// As in a shell, a wildcard skips hidden files, such as an editor's.
-		if filepath.Base(path)[0] != '.' || filepath.Base(pattern)[0] == '.' {
-			paths = append(paths, path)
-		}
-	}
-	if len(paths) == 0 {
-		d.warnf(n, "%q matches no file", n.Value)
-	}
-	return paths
-}
-
-func (d *decoder) readIncluded(n *yaml.Node, path string, base template) {
-	data, err := readRegular(path)
-	if err != nil {
-		if hasVariable(n) {
-			path = n.Value
-		}
-		d.errorf(n, "include: cannot read %s: %v", path, err)
-		d.incomplete = true
-		return
-	}
-	included := &decoder{loader: d.loader, file: path}
-	root := included.parse(data)
-	if root == nil {
-		d.incomplete = true
-		return
-	}
-	var doc document
-	includedFile.read(included, root, &doc)
-	included.readJobs(doc, base)
-	included.needJobs(root, doc)
-}
-
-// readRegular refuses a pipe, which could hold a reload up for ever. Its error
-// leaves out the path, which may have come from a variable.
-func readRegular(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("not a regular file")
-	}
-	data, err := ReadFile(path)
-	return data, cause(err)
-}
-
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}
-
-// resolve makes a path relative to the file that names it.
-func (d *decoder) resolve(path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(filepath.Dir(d.file), path)
 }
