@@ -221,7 +221,7 @@ func TestErrorsOfIncludedFiles(t *testing.T) {
 	_, err := Load("main.yaml", Options{})
 	wantProblems(t, err,
 		"empty.yaml:1:1: the file is empty", "main.yaml:1:35: include: cannot read gone.yaml", "main.yaml:2:22: defaults.lock_ttl: must be",
-		`twice.yaml:1:1: unknown key "log"`, `twice.yaml:2:8: jobs: "a" is given twice: first at main.yaml:3`)
+		`twice.yaml:1:1: unknown key "log" here: only the main file`, `twice.yaml:2:8: jobs: "a" is given twice: first at main.yaml:3`)
 }
 
 func TestCheckShowsVariablesAsWritten(t *testing.T) {

@@ -130,8 +130,8 @@ func (d *decoder) task(name, n *yaml.Node, spec jobSpec) jobs.Task {
 		return d.command(at, spec.command)
 	}
 	for _, f := range commandKeys {
-		if misplaced := lookup(n, f.name); misplaced != nil {
-			d.errorf(misplaced, "%s is for a command, but this job has %s", f.name, kinds[0])
+		if value := lookup(n, f.name); value != nil {
+			d.errorf(value, "%s is for a command, but this job has %s", f.name, kinds[0])
 		}
 	}
 	if kinds[0] == "http" {

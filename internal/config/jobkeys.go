@@ -20,7 +20,8 @@ type jobSpec struct {
 
 var (
 	jobKind      = object(slices.Concat(ownKeys, commandKeys, policyKeys)...)
-	defaultsKind = object(slices.Concat(commandKeys, policyKeys)...)
+	defaultsKind = object(slices.Concat(commandKeys, policyKeys, misplaced[jobSpec](ownKeys, "each job has its own"))...)
+	requestKind  = object(slices.Concat(requestKeys, misplaced[jobs.HTTP](policyKeys, `it is the job's, so it goes beside "http"`))...)
 )
 
 // ownKeys are those that defaults may not have.
@@ -79,7 +80,7 @@ var commandKind = kind[jobs.Command]{
 	},
 }
 
-var requestKind = object(
+var requestKeys = []field[jobs.HTTP]{
 	key("url", "An http:// or https:// URL.", text, func(h *jobs.HTTP) *string { return &h.URL }),
 	key("method", "Default: GET, or POST with a body.", checked("an HTTP method", func(method string) error {
 		return jobs.HTTP{URL: anyURL, Method: method}.Validate()
@@ -87,7 +88,7 @@ var requestKind = object(
 	key("headers", "The request's headers.", textMap, func(h *jobs.HTTP) *map[string]string { return &h.Headers }),
 	key("body", "The request's body, as text.", text, func(h *jobs.HTTP) *string { return &h.Body }),
 	key("expect_status", "The statuses that mean success. Default: any 2xx.", listOf(integer(200)), func(h *jobs.HTTP) *[]int { return &h.ExpectStatus }),
-)
+}
 
 // anyURL lets the other parts of a request be checked by themselves.
 const anyURL = "http://localhost"

@@ -22,16 +22,18 @@ var (
 		key("jobs", "The jobs, by name.", later(mapSchema(withOneOf(jobKind.schema, "command", "http", "func"))), func(f *document) **yaml.Node { return &f.jobs }),
 	}
 
-	includedFile = object(jobsKeys...)
+	mainFile     = object(slices.Concat(jobsKeys, mainKeys, strayJobKeys)...)
+	includedFile = object(slices.Concat(jobsKeys, misplaced[document](mainKeys, "only the main file may have it"), strayJobKeys)...)
+	strayJobKeys = misplaced[document](slices.Concat(commandKeys, policyKeys), `it goes in a job, or under "defaults"`)
 
-	mainFile = object(slices.Concat(jobsKeys, []field[document]{
+	mainKeys = []field[document]{
 		key("redis", "Where the cluster keeps its state.", redisKind, func(f *document) *Redis { return &f.Redis }),
 		key("http", "The API, the dashboard and the metrics.", httpKind, func(f *document) *HTTP { return &f.HTTP }),
 		key("replica", "This process.", replicaKind, func(f *document) *Replica { return &f.Replica }),
 		key("log", "What goes to stderr.", logKind, func(f *document) *Log { return &f.Log }),
 		key("include", "More files of jobs: paths or patterns, relative to this file.", later(listOf(text).schema), func(f *document) **yaml.Node { return &f.include }),
 		key("notifiers", "Where alerts can go, by name.", later(mapSchema(withOneOf(notifierKind.schema, "slack", "webhook", "email"))), func(f *document) **yaml.Node { return &f.notifiers }),
-	})...)
+	}
 
 	redisKind = object(
 		key("url", "embedded, host:port, or a redis://, rediss://, unix://, redis+sentinel:// or redis+cluster:// URL.", checked("a Redis URL such as redis://host:6379", redisconn.CheckURL), func(r *Redis) *string { return &r.URL }),

@@ -28,26 +28,41 @@ type kind[V any] struct {
 type field[T any] struct {
 	name string
 	kind[T]
+	home string // if the key belongs in another mapping, advice that says which
 }
 
 func key[T, V any](name, doc string, k kind[V], place func(*T) *V) field[T] {
 	k.schema.Description = doc
-	return field[T]{name, kind[T]{k.schema, func(d *decoder, n *yaml.Node, into *T) { k.read(d, n, place(into)) }}}
+	return field[T]{name, kind[T]{k.schema, func(d *decoder, n *yaml.Node, into *T) { k.read(d, n, place(into)) }}, ""}
+}
+
+// misplaced gives a mapping the keys of another, only to refuse them with advice.
+func misplaced[T, U any](fields []field[U], home string) []field[T] {
+	refused := make([]field[T], len(fields))
+	for i, f := range fields {
+		refused[i] = field[T]{name: f.name, home: home}
+	}
+	return refused
 }
 
 // object is a mapping with known keys.
 func object[T any](fields ...field[T]) kind[T] {
 	s := schema{Type: []string{"object", "null"}, Properties: map[string]schema{}, Others: &schema{never: true}}
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i], s.Properties[f.name] = f.name, f.schema
+	var names []string
+	for _, f := range fields {
+		if f.home == "" {
+			names, s.Properties[f.name] = append(names, f.name), f.schema
+		}
 	}
 	return kind[T]{s, func(d *decoder, n *yaml.Node, into *T) {
 		d.needMapping(n)
 		for name, value := range entries(n) {
-			if i := slices.Index(names, name.Value); i >= 0 {
+			switch i := slices.IndexFunc(fields, func(f field[T]) bool { return f.name == name.Value }); {
+			case i >= 0 && fields[i].home == "":
 				d.under(name.Value, func() { fields[i].read(d, value, into) })
-			} else if len(d.keys) > 0 || !strings.HasPrefix(name.Value, "x-") {
+			case i >= 0:
+				d.errorf(name, "unknown key %q here: %s", name.Value, fields[i].home)
+			case len(d.keys) > 0 || !strings.HasPrefix(name.Value, "x-"):
 				d.errorf(name, "unknown key %q%s", name.Value, didYouMean(name.Value, names))
 			}
 		}
