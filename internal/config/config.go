@@ -114,6 +114,7 @@ func (l *loader) readMain(name string, data []byte) {
 	doc := document{Settings: l.config.Settings}
 	mainFile.read(d, root, &doc)
 	l.config.Settings = doc.Settings
+	d.checkTLS(lookup(lookup(root, "redis"), "tls"), doc.Redis)
 	if l.SettingsOnly {
 		return
 	}

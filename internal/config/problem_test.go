@@ -50,6 +50,8 @@ var badConfigs = []struct{ text, want string }{
 	{"jobs: {}\nhttp: {listen: 7676}", "2:16: http.listen: \"7676\" is not an address"},
 	{"jobs: {}\nhttp: {external_url: example.com}", "must be an http://"},
 	{"jobs: {}\nredis: {url: 'ftp://a'}", "2:14: redis.url:"},
+	{"jobs: {}\nredis: {url: 'a:1', tls: {ca_file: ca}}", "2:26: redis.tls: is set, but the URL does not use TLS"},
+	{"jobs: {}\nredis: {tls: {key_file: key}}", "2:14: redis.tls: needs both"},
 	{"jobs: {}\nredis: {namespace: ''}", "2:20: redis.namespace:"},
 	{"jobs: {}\ndefaults: {schedule: '@daily'}", `2:12: defaults: unknown key "schedule" here: each job has its own`},
 	{"jobs: {}\ntimezone: UTC", `2:1: unknown key "timezone" here: it goes in a job, or under "defaults"`},
