@@ -269,6 +269,15 @@ jobs:
   a: {command: [ls -l], shell: bash, backoff: 1s}
   b: {command: 'date +\%F', schedule: "* 2 * * *", notify_on: failure}`)
 	wantProblems(t, Problems(c.Warnings), "matches no file", "run with no shell", "is not used", "without retries", "no backslash", "4:39: jobs.b.schedule:", "without notify")
+
+	c = mustParse(t, `http: {token: $TOKEN, read_token: a$BCD$EFG}
+jobs:
+  a: {command: echo $HOME, shell: bash -e, dir: ~/app, env: {PATH: "/opt:$PATH"}}
+  b: {command: x, shell: [/bin/bash, -e]}
+  c: {command: x, shell: [sh, -ec]}
+  d: {command: x, shell: [node, -e]}
+  e: {http: {url: "http://a", headers: {Authorization: Bearer $TOKEN}}}`)
+	wantProblems(t, Problems(c.Warnings), "http.token: $NAME", "a.shell: all of this", "a.dir: ~", "env.PATH: $NAME", "b.shell: takes", "Authorization: $NAME")
 }
 
 func manyJobs(n int) []byte {

@@ -11,7 +11,10 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	runVariable  = regexp.MustCompile(`^SOLOCRON_(JOB|RUN_ID|SCHEDULED|DATE|ATTEMPT|FENCE|REPLICA)$`)
+)
 
 // hasVariable reports whether n, or a value inside it, has a variable.
 func hasVariable(n *yaml.Node) bool {
@@ -38,6 +41,7 @@ func (d *decoder) literal(n *yaml.Node) (text string, ok bool) {
 // text is the value as written, and any error has been reported.
 func (d *decoder) scalar(n *yaml.Node) (text string, ok bool) {
 	rest, ok := d.literal(n)
+	d.warnOfBareVariable(n)
 	if !strings.Contains(rest, "${") {
 		return rest, ok
 	}
@@ -92,6 +96,8 @@ func (d *decoder) variable(reference string) (string, error) {
 	switch value, set := os.LookupEnv(name); {
 	case value == "" && hasFallback:
 		return fallback, nil
+	case !set && runVariable.MatchString(name):
+		return "", fmt.Errorf("%s is known only to a run: a command has it as a variable, and a request as a header", name)
 	case !set && d.expands():
 		return "", fmt.Errorf("the variable %s is not set: set it, or give a default with ${%[1]s:-default}", name)
 	default:

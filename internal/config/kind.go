@@ -113,6 +113,9 @@ var (
 
 	filePath = kind[string]{textSchema, func(d *decoder, n *yaml.Node, into *string) {
 		var ok bool
+		if strings.HasPrefix(n.Value, "~") && !isNull(n) {
+			d.warnf(n, "~ is plain text here: write the whole path, or ${HOME}")
+		}
 		if *into, ok = d.scalar(n); ok {
 			*into = d.resolve(*into)
 		}

@@ -83,6 +83,7 @@ var badConfigs = []struct{ text, want string }{
 	{withLine("env: [A=b]"), "not a list"},
 	{withLine("user: ${NOT_SET_}"), "the variable NOT_SET_ is not set"},
 	{withLine("user: ${file:/no/such/file}"), "cannot read ${file:/no/such/file}"},
+	{withTask("http: {url: 'http://a/${SOLOCRON_DATE}'}"), "SOLOCRON_DATE is known only to a run"},
 	{withLine("user: ${A"), "needs its }"},
 	{withLine("user: ${A:?}"), "a variable is ${NAME}"},
 	{withLine("func: report"), "2:3: jobs.a: needs exactly one of command, http and func"},

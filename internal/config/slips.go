@@ -1,11 +1,28 @@
 package config
 
 import (
+	"regexp"
+	"slices"
 	"strings"
+
+	"gopkg.in/yaml.v3"
 
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler"
 )
+
+var (
+	// bareVariable wants a whole word, so that a password with a $ in it passes.
+	bareVariable = regexp.MustCompile(`(^|[\s/=:])\$[A-Z][A-Z0-9_]{2,}($|[\s/:&@])`)
+	posixShell   = regexp.MustCompile(`(^|/)(a|ba|da|k|z)?sh$`)
+	scriptOption = regexp.MustCompile(`^-[a-zA-Z]*c`)
+)
+
+func (d *decoder) warnOfBareVariable(n *yaml.Node) {
+	if strings.Contains(n.Value, "$") && bareVariable.MatchString(n.Value) {
+		d.warnf(n, "$NAME is plain text here: a variable is written ${NAME}")
+	}
+}
 
 // warnOfSlips finds what is valid in each job, but probably not meant.
 func (l *loader) warnOfSlips() {
@@ -50,8 +67,13 @@ func (o origin) warnOfSlips(job scheduler.Job) {
 	if strings.Contains(command.Script, `+\%`) {
 		warn("command", `% needs no backslash here, unlike in a crontab`)
 	}
-	if len(command.Args) > 0 && own("shell") {
+	switch shell := command.Shell; {
+	case len(command.Args) > 0 && own("shell"):
 		warn("shell", "is not used, since the command is a list")
+	case len(shell) == 1 && strings.Contains(shell[0], " -"):
+		warn("shell", "all of this is taken for the program's name: for options, write a list such as [bash, -e, -c]")
+	case len(shell) > 1 && posixShell.MatchString(shell[0]) && !slices.ContainsFunc(shell, scriptOption.MatchString):
+		warn("shell", "takes the command for a file's name: end the list with -c")
 	}
 	if len(command.Args) > 0 && strings.Contains(command.Args[0], " ") && lookup(o.node, "command").Content[0].Style == 0 {
 		warn("command", "a list is run with no shell, so all of its first element is the program's name: part the arguments with commas, or write text")
