@@ -192,6 +192,7 @@ func TestRevisionFollowsTheTextAlone(t *testing.T) {
 	first := revision(job)
 	t.Setenv("SECRET", "two")
 	equal(t, revision("# a comment\n"+strings.ReplaceAll(job, "'", `"`)), first)
+	equal(t, revision("jobs: {a: {env: {K: '${SECRET}'}, command: x}}"), first)
 	if revision(strings.Replace(job, "x", "y", 1)) == first || revision(job+"\ndefaults: {user: www}") == first {
 		t.Error("a change of the task left the revision as it was")
 	}

@@ -108,13 +108,20 @@ func (d *decoder) mayExplainTask(p Problem) bool {
 }
 
 // appendText writes n out with no variable expanded, and with no trace of
-// comments, quotes or layout.
+// comments, quotes, layout or the order of keys.
 func appendText(text []byte, n *yaml.Node) []byte {
 	text = append(text, byte(n.Kind))
 	text = binary.AppendUvarint(text, uint64(len(n.Value)+len(n.Content)))
 	text = append(text, n.Value...)
-	for _, child := range n.Content {
-		text = appendText(text, child)
+	if n.Kind != yaml.MappingNode {
+		for _, child := range n.Content {
+			text = appendText(text, child)
+		}
+		return text
+	}
+	pairs := slices.SortedFunc(slices.Chunk(n.Content, 2), func(a, b []*yaml.Node) int { return cmp.Compare(a[0].Value, b[0].Value) })
+	for _, pair := range pairs {
+		text = appendText(appendText(text, pair[0]), pair[1])
 	}
 	return text
 }
