@@ -44,10 +44,12 @@ func Check(path string, options Options, now time.Time) (Report, error) {
 		return Report{}, err
 	}
 	// What is shown comes from a load that has never seen a secret.
-	options.Expand = func(string) bool { return false }
-	written, err := Parse(path, data, options)
-	if err != nil {
-		return Report{}, err
+	written := expanded
+	if expanded.usedVariables {
+		options.Expand = func(string) bool { return false }
+		if written, err = Parse(path, data, options); err != nil {
+			return Report{}, err
+		}
 	}
 	byName := make(map[string]*scheduler.Job, len(expanded.Jobs))
 	for i, job := range expanded.Jobs {

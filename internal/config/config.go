@@ -25,6 +25,8 @@ type Config struct {
 	Jobs     []scheduler.Job // in the order written
 	Warnings []Problem       // what is valid but probably not meant
 
+	usedVariables bool // some value came from a variable
+
 	// funcNames holds, by job, the name of each Go function in use.
 	funcNames map[string]string
 	// unexpanded holds, by job and then setting, the text of each value that was

@@ -75,6 +75,7 @@ func (d *decoder) scalar(n *yaml.Node) (text string, ok bool) {
 	if !ok {
 		return n.Value, false
 	}
+	d.config.usedVariables = true
 	return out.String(), true
 }
 
