@@ -80,3 +80,52 @@ func TestFailuresAreToldOnceAndPinged(t *testing.T) {
 		t.Errorf("alerts are %+v", alerts)
 	}
 }
+
+// A flapper is a notifier that refuses failures until it is mended.
+type flapper struct {
+	inbox
+	mended  atomic.Bool
+	refused atomic.Int32
+}
+
+func (f *flapper) Notify(ctx context.Context, alert scheduler.Alert) error {
+	if alert.Kind == scheduler.AlertFailure && !f.mended.Load() {
+		f.refused.Add(1)
+		return errors.New("not now")
+	}
+	return f.inbox.Notify(ctx, alert)
+}
+
+func TestARecoveryWaitsForItsFailure(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string][]scheduler.AlertKind{
+		"mended":           {scheduler.AlertFailure, scheduler.AlertRecovery},
+		"refused for good": {scheduler.AlertRecovery},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var runs atomic.Int32
+			ops := &flapper{}
+			r := cluster(t, 2, scheduler.Job{
+				Name: "backup", Notify: map[string]scheduler.Notifier{"ops": ops},
+				Task: jobs.Func(func(context.Context, jobs.Run) error {
+					if runs.Add(1) == 1 {
+						return errors.New("disk full")
+					}
+					return nil
+				}),
+			})[0]
+			r.await(t, r.trigger(t, "backup"), scheduler.RunFailed)
+			redistest.Eventually(t, "the failure is refused", func() bool { return ops.refused.Load() > 0 })
+			ops.mended.Store(name == "mended")
+			r.await(t, r.trigger(t, "backup"), scheduler.RunSucceeded)
+			var got []scheduler.AlertKind
+			for _, alert := range ops.await(t, len(want)) {
+				got = append(got, alert.Kind)
+			}
+			if !slices.Equal(got, want) {
+				t.Errorf("alerts came as %v, want %v", got, want)
+			}
+		})
+	}
+}

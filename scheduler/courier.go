@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,14 +19,14 @@ const (
 	deliveryTimeout = 10 * time.Second
 	deliveryHold    = 15 * time.Second
 
-	// The replica that raised an alert has this long to itself, which keeps a
-	// run's pings in order.
+	// The replica that raised an alert has this long to itself, which spares
+	// the others a race for it.
 	headStart = 2 * time.Second
 
 	maxRedelivery       = 5 * time.Minute // between attempts
 	alertLife, pingLife = 24 * time.Hour, 2 * time.Minute
 
-	maxRoutes  = 32
+	maxPinging = 32 // jobs at once
 	outputTail = 2000
 )
 
@@ -53,9 +54,10 @@ type courier struct {
 	leaving chan struct{}
 	done    chan struct{}
 
-	routes sync.WaitGroup
-	mu     sync.Mutex
-	busy   map[route]bool
+	routes  sync.WaitGroup
+	mu      sync.Mutex
+	busy    map[route]bool
+	pinging int // of the busy routes
 }
 
 // A route is a notifier, or else the ping of a job.
@@ -96,79 +98,114 @@ func (c *courier) finish(ctx context.Context) {
 func (c *courier) dispatch(ctx context.Context) {
 	now := c.clock.now()
 	parcels, err := callRedis(ctx, callTimeout, func(ctx context.Context) ([]*store.Parcel, error) {
-		return c.store.Outbox(ctx, now.Add(retryPause))
+		return c.store.Outbox(ctx, now.Add(alertLife)) // also those not yet due, which later ones wait for
 	})
 	if err != nil {
 		return // the next heartbeat rings again
 	}
-	byRoute := map[route][]*store.Parcel{}
-	for _, p := range parcels {
-		r := route{notifier: p.Notifier}
-		if p.Notifier == "" {
-			r.job = p.Job
-		}
-		if p.By == c.id || now.Sub(p.Due()) > headStart {
-			byRoute[r] = append(byRoute[r], p)
-		}
-	}
+	byRoute := c.deliverable(parcels, now)
 
 	notifiers := c.jobs.allNotifiers()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for r, parcels := range byRoute {
-		if c.busy[r] || len(c.busy) == maxRoutes {
+		ping := r.notifier == ""
+		if c.busy[r] || ping && c.pinging == maxPinging {
 			continue
 		}
 		notifier := notifiers[r.notifier]
 		if j := c.jobs.get(r.job); j != nil && j.Ping != "" {
 			notifier = pinger(j.Ping)
 		}
-		c.busy[r] = true
+		if c.busy[r] = true; ping {
+			c.pinging++
+		}
 		c.routes.Go(func() {
-			delivered := false
-			for _, p := range parcels {
-				delivered = c.deliver(ctx, notifier, p) || delivered
-			}
+			attempted := c.deliverAll(ctx, notifier, parcels)
 			c.mu.Lock()
 			defer c.mu.Unlock()
-			delete(c.busy, r)
-			if delivered {
+			if delete(c.busy, r); ping {
+				c.pinging--
+			}
+			if attempted {
 				c.bell.ring() // more may have come meanwhile
 			}
 		})
 	}
 }
 
+// deliverable picks the parcels that this replica may take now, oldest first.
+// One goes out only behind an attempt at each earlier one of its job and route:
+// a failure that came after its recovery would be taken for the latest news.
+func (c *courier) deliverable(parcels []*store.Parcel, now store.Millis) map[route][]*store.Parcel {
+	slices.SortStableFunc(parcels, func(a, b *store.Parcel) int { return cmp.Compare(a.Time, b.Time) })
+	byRoute, waiting := map[route][]*store.Parcel{}, map[route]bool{}
+	for _, p := range parcels {
+		r, free := route{p.Notifier, p.Job}, now.Add(-headStart)
+		if p.By == c.id {
+			free = now.Add(retryPause)
+		}
+		if waiting[r] || p.Due() > free {
+			waiting[r] = true
+			continue
+		}
+		if r.notifier != "" {
+			r.job = ""
+		}
+		byRoute[r] = append(byRoute[r], p)
+	}
+	return byRoute
+}
+
+// deliverAll leaves the rest of a job's parcels to the replica that took an
+// earlier one. It reports whether it made any attempt.
+func (c *courier) deliverAll(ctx context.Context, notifier Notifier, parcels []*store.Parcel) (attempted bool) {
+	taken := map[string]bool{}
+	for _, p := range parcels {
+		if !taken[p.Job] && c.deliver(ctx, notifier, p) {
+			attempted = true
+		} else {
+			taken[p.Job] = true
+		}
+	}
+	return attempted
+}
+
 // deliver makes one attempt, and reports whether it was this replica's to make.
 // notifier is nil if this replica does not have it.
 func (c *courier) deliver(ctx context.Context, notifier Notifier, p *store.Parcel) bool {
-	life := alertLife
-	switch {
-	case p.Kind == policy.Began:
-		life = 0 // a late start would undo the ping of the run's end
-	case p.Notifier == "":
-		life = pingLife
+	what, life, log := "an alert", alertLife, c.log.With("job", p.Job, "alert", p.Kind, "notifier", p.Notifier)
+	if p.Notifier == "" {
+		what, life, log = "a ping", pingLife, c.log.With("job", p.Job, "ping", p.Kind)
 	}
 	age := c.clock.now().Sub(p.Time)
-	if notifier == nil && age < life+time.Minute || !c.hold(ctx, p, deliveryHold) {
+	stale := age > life+time.Minute
+	if notifier == nil && !stale || !c.hold(ctx, p, deliveryHold) {
 		return false
 	}
 
-	err := errors.New("no replica has this notifier")
-	if notifier != nil {
+	var err error
+	switch {
+	case stale && p.Notifier == "":
+		// Pings come with every run: at a server that hangs, they would pile up for good.
+		err = errors.New("it is too old to send")
+	case notifier == nil:
+		err = errors.New("no replica has this notifier")
+	default:
 		err = c.send(ctx, notifier, p)
 	}
-	log := c.log.With("alert", p.Kind, "job", p.Job, "notifier", p.Notifier)
 	switch {
 	case err == nil:
-		log.Debug("alert delivered")
+		log.Debug("delivered " + what)
+	case p.Kind == policy.Began:
+		log.Warn("could not deliver "+what, "error", err) // a late start tells nothing
 	case age < life:
 		wait := min(max(age, time.Second), maxRedelivery)
-		log.Warn("could not deliver an alert; trying again", "error", err, "in", wait.Round(time.Second))
+		log.Warn("could not deliver "+what+"; trying again", "error", err, "in", wait.Round(time.Second))
 		c.hold(ctx, p, wait)
 		return true
 	default:
-		log.Error("gave up on an alert", "error", err)
+		log.Error("gave up on "+what, "error", err)
 	}
 	// If this fails the alert goes out again, which is the better mistake.
 	for attempt := 0; attempt < 3 && tellRedis(ctx, callTimeout, func(ctx context.Context) error { return c.store.Discard(ctx, p) }) != nil; attempt++ {
