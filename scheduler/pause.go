@@ -6,6 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/solocron/solocron/internal/duration"
 	"github.com/solocron/solocron/internal/store"
 )
 
@@ -49,7 +50,11 @@ func (s *Scheduler) pause(ctx context.Context, scope string, d time.Duration, re
 		}
 	})
 	if err == nil {
-		s.log.Info("paused", "job", scope, "for", d, "reason", reason)
+		length := "until resumed"
+		if d > 0 {
+			length = duration.Format(d)
+		}
+		s.log.Info("paused", "job", scope, "for", length, "reason", reason)
 	}
 	return err
 }
