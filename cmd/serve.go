@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -60,9 +62,13 @@ func replicaHandler(s *scheduler.Scheduler, settings config.HTTP) http.Handler {
 	registry.MustRegister(metrics.Collector(s), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	scrape := promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8})
 	api := web.Handler(s, web.Config{Token: settings.Token, ReadToken: settings.ReadToken, ExternalURL: settings.ExternalURL})
+	prefix := ""
+	if external, err := url.Parse(settings.ExternalURL); err == nil {
+		prefix = strings.TrimRight(external.Path, "/")
+	}
 	// No mux here: it would redirect paths that it finds unclean, such as a lock's name.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/metrics" {
+		if r.URL.Path == "/metrics" || r.URL.Path == prefix+"/metrics" {
 			scrape.ServeHTTP(w, r)
 		} else {
 			api.ServeHTTP(w, r)

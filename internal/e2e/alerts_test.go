@@ -55,7 +55,7 @@ func alertingCluster(t *testing.T, jobs string, answer http.HandlerFunc) (*Clust
 	config := c.path("alerting.yaml")
 	check(t, os.WriteFile(config, []byte(strings.ReplaceAll(`
 redis: {url: "`+redis.URL()+`"}
-http: {external_url: "https://cron.example"}
+http: {external_url: "https://ops.example/cron"}
 notifiers: {hook: {webhook: "INBOX/hook/${ME}"}}
 defaults: {notify: [hook], lock_ttl: 15s}
 jobs:`+jobs, "INBOX", server.URL)), 0o600))
@@ -111,11 +111,14 @@ func TestAStreakIsOneAlertForTheCluster(t *testing.T) {
     command: echo disk full; test -e `+mended, nil)
 	awaitRecords(c.Replica("a"), "backup", scheduler.RunFailed, 3)
 	failure := in.await(1)
-	if failure.Run == nil || failure.URL != "https://cron.example/#/jobs/backup/runs/"+failure.Run.ID ||
+	if failure.Run == nil || failure.URL != "https://ops.example/cron/#/jobs/backup/runs/"+failure.Run.ID ||
 		failure.Output != "disk full\n" || !strings.Contains(failure.Reason, "exit status 1") {
 		t.Fatalf("the alert is %+v", failure)
 	}
 	within(t, "a failure's alert", failure.at.Sub(*failure.Run.FinishedAt), time.Second)
+
+	// A proxy may pass the prefix on.
+	wantMatch(t, c.Replica("b").Await("/cron/metrics", http.StatusOK), `^solocron_job_failing{job_name="backup"} 1$`)
 
 	check(t, os.WriteFile(mended, nil, 0o600))
 	awaitRecords(c.Replica("a"), "backup", scheduler.RunSucceeded, 3)
@@ -167,7 +170,7 @@ func TestAnAlertOutlivesItsSender(t *testing.T) {
 func TestSilenceIsToldOnce(t *testing.T) {
 	c, in := alertingCluster(t, `
   backup: {command: "true", expect_success_every: 4s}`, nil)
-	if silence := in.await(1); silence.Job != "backup" || silence.URL != "https://cron.example/#/jobs/backup" {
+	if silence := in.await(1); silence.Job != "backup" || silence.URL != "https://ops.example/cron/#/jobs/backup" {
 		t.Errorf("the alert is %+v", silence)
 	}
 	run := wantEnd(c.Replica("a"), c.Replica("a").Trigger("backup"), scheduler.RunSucceeded)
