@@ -62,7 +62,7 @@ func (d *demo) assemble(ctx context.Context) error {
 
 // outlastLock starts a backup, and returns its lock once that is older than its TTL.
 func (d *demo) outlastLock(ctx context.Context) (*scheduler.Lock, error) {
-	d.say("Triggering backup, which takes 8 s. Its lock lasts only 3 s.")
+	d.say("Triggering the job backup, which takes 8 s. Its lock lasts 3 s unless it is renewed.")
 	_, err := await(ctx, d, "the trigger",
 		func() (client.Triggered, error) { return d.api.Trigger(ctx, "backup", time.Time{}) },
 		func(client.Triggered) bool { return true })
@@ -74,7 +74,7 @@ func (d *demo) outlastLock(ctx context.Context) (*scheduler.Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.say("%s took the lock, with fence %d.", job.Lock.Holder, job.Lock.Fence)
+	d.say("%s took the lock. Its fence, a number that rises with each grant, is %d.", job.Lock.Holder, job.Lock.Fence)
 	job, err = await(ctx, d, "renewals", backup, func(j scheduler.JobStatus) bool { return j.Lock != nil && j.Lock.Renewals >= 4 })
 	if err != nil {
 		return nil, err
@@ -125,6 +125,6 @@ func (d *demo) countPulse(ctx context.Context) error {
 	for _, status := range slices.Sorted(maps.Keys(counts)) {
 		outcomes = append(outcomes, fmt.Sprintf("%d %s", counts[status], status))
 	}
-	d.say("All the while, pulse was due each second: %s, %d run twice.", strings.Join(outcomes, ", "), repeats)
+	d.say("All the while, the job pulse was due each second: %s, %d run twice.", strings.Join(outcomes, ", "), repeats)
 	return nil
 }
