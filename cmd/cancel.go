@@ -1,9 +1,12 @@
 package cmd
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/solocron/solocron/internal/client"
+	"github.com/solocron/solocron/scheduler"
 )
 
 func (a *app) cancelCommand() *cobra.Command {
@@ -17,8 +20,15 @@ The run has its stop_grace to end. Later ticks run as usual; "solocron pause" st
 	}
 	asJSON := jsonFlag(c)
 	return remote(c, func(api *client.Client, args []string) error {
-		if err := api.Cancel(c.Context(), args[0]); err != nil {
+		before, err := api.Job(c.Context(), args[0])
+		if err == nil {
+			err = api.Cancel(c.Context(), args[0])
+		}
+		if err != nil {
 			return err
+		}
+		if before.State == scheduler.StateIdle {
+			fmt.Fprintln(a.stderr, "It was idle. 'solocron pause' stops its later ticks.")
 		}
 		return reportJob(c, api, *asJSON, args[0], "canceled "+args[0])
 	})

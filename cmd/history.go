@@ -33,8 +33,11 @@ func (a *app) historyCommand() *cobra.Command {
 			return nil
 		}
 		d, err := duration.Parse(text)
+		if err != nil {
+			return fmt.Errorf("%w; a time such as 2030-01-31T02:30:00Z will do too", err)
+		}
 		filter.Since = time.Now().Add(-d)
-		return err
+		return nil
 	})
 	status := choiceFlag(c, "status", "only records with this status",
 		scheduler.RunRunning, scheduler.RunSucceeded, scheduler.RunFailed, scheduler.RunTimedOut, scheduler.RunCanceled,

@@ -46,33 +46,3 @@ that pass are not made up for. --all is a switch of its own, apart from each job
 		return reportJob(c, api, *asJSON, args[0], "paused "+args[0]+until)
 	})
 }
-
-// jobOrAll makes c take either a job or --all.
-func jobOrAll(c *cobra.Command, usage string) *bool {
-	all := c.Flags().Bool("all", false, usage)
-	c.Args = func(_ *cobra.Command, args []string) error {
-		if *all && len(args) == 0 || !*all && len(args) == 1 {
-			return nil
-		}
-		return errors.New("name one job, or else give --all")
-	}
-	return all
-}
-
-// reportJob prints the sentence, or as JSON the job as it now stands.
-func reportJob(c *cobra.Command, api *client.Client, asJSON bool, name, sentence string) error {
-	job, err := api.Job(c.Context(), name)
-	if err != nil && asJSON {
-		return err
-	}
-	return report(c, asJSON, job, sentence)
-}
-
-// reportCluster prints the sentence, or as JSON the cluster as it now stands.
-func reportCluster(c *cobra.Command, api *client.Client, asJSON bool, sentence string) error {
-	status, err := api.Status(c.Context())
-	if err != nil && asJSON {
-		return err
-	}
-	return report(c, asJSON, status, sentence)
-}

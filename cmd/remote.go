@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -70,6 +69,18 @@ func oneJob(_ *cobra.Command, args []string) error {
 	return nil
 }
 
+// jobOrAll makes c take either a job or --all.
+func jobOrAll(c *cobra.Command, usage string) *bool {
+	all := c.Flags().Bool("all", false, usage)
+	c.Args = func(_ *cobra.Command, args []string) error {
+		if *all && len(args) == 0 || !*all && len(args) == 1 {
+			return nil
+		}
+		return errors.New("name one job, or else give --all")
+	}
+	return all
+}
+
 func completeJob(c *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	api, err := connect(c)
 	if err != nil || len(args) > 0 {
@@ -94,41 +105,24 @@ func report[T any](c *cobra.Command, asJSON bool, result T, sentence string) err
 	return err
 }
 
-// choice is a flag that takes one of a few words.
-type choice[T ~string] struct {
-	chosen T
-	words  []string
-}
-
-func choiceFlag[T ~string](c *cobra.Command, name, usage string, values ...T) *T {
-	flag := &choice[T]{}
-	for _, value := range values {
-		flag.words = append(flag.words, string(value))
-	}
-	c.Flags().Var(flag, name, usage+": "+strings.Join(flag.words, ", "))
-	_ = c.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(flag.words, cobra.ShellCompDirectiveNoFileComp))
-	return &flag.chosen
-}
-
-func (f *choice[T]) String() string { return string(f.chosen) }
-func (f *choice[T]) Type() string   { return "word" }
-
-func (f *choice[T]) Set(word string) error {
-	if !slices.Contains(f.words, word) {
-		return fmt.Errorf("it must be one of %s", strings.Join(f.words, ", "))
-	}
-	f.chosen = T(word)
-	return nil
-}
-
-// timeFlag adds a flag that takes an instant, and is zero unless given.
-func timeFlag(c *cobra.Command, name, usage string) *time.Time {
-	t := new(time.Time)
-	c.Flags().Func(name, usage, func(text string) (err error) {
-		if *t, err = time.Parse(time.RFC3339, text); err != nil {
-			return errors.New("it must be a time with its offset, such as 2030-01-31T02:30:00Z or 2030-01-31T02:30:00+01:00")
+// reportJob prints the sentence, or as JSON the job as it now stands.
+func reportJob(c *cobra.Command, api *client.Client, asJSON bool, name, sentence string) (err error) {
+	var job scheduler.JobStatus
+	if asJSON {
+		if job, err = api.Job(c.Context(), name); err != nil {
+			return err
 		}
-		return nil
-	})
-	return t
+	}
+	return report(c, asJSON, job, sentence)
+}
+
+// reportCluster prints the sentence, or as JSON the cluster as it now stands.
+func reportCluster(c *cobra.Command, api *client.Client, asJSON bool, sentence string) (err error) {
+	var status scheduler.Status
+	if asJSON {
+		if status, err = api.Status(c.Context()); err != nil {
+			return err
+		}
+	}
+	return report(c, asJSON, status, sentence)
 }

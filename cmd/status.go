@@ -108,7 +108,10 @@ func jobTable(jobs []scheduler.JobStatus, now time.Time) *table.Table {
 	}
 	t := table.New("JOB", "SCHEDULE", "STATE", "HOLDER", "LAST RUN", "NEXT TICK", "NOTE")
 	for _, job := range jobs {
-		holder, last, note := nothing, nothing, job.Reason
+		holder, last, note := nothing, nothing, ""
+		if job.State != scheduler.StateIdle { // its schedule says why, and its last error matters more
+			note = job.Reason
+		}
 		if lock := job.Lock; lock != nil {
 			holder = table.Plain(lock.Holder)
 			note = cmp.Or(note, fmt.Sprintf("locked %s, lease ends %s", relative(lock.AcquiredAt, now), relative(lock.ExpiresAt, now)))

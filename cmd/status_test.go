@@ -26,7 +26,7 @@ func TestStatusTable(t *testing.T) {
 			Name: "backup", Schedule: []string{"30 2 * * *"}, Timezone: "Europe/Oslo", State: scheduler.StateRunning, NextRun: fromNow(13*time.Hour + 1830*time.Second),
 			Lock: &scheduler.Lock{Holder: "web-1", AcquiredAt: *fromNow(-40 * time.Second), ExpiresAt: *fromNow(21 * time.Second)},
 		}, {
-			Name: "report", Timezone: "UTC", State: scheduler.StateIdle,
+			Name: "report", Timezone: "UTC", State: scheduler.StateIdle, Reason: "it has no schedule",
 			LastRun: &scheduler.Run{Status: scheduler.RunFailed, FinishedAt: fromNow(-90 * time.Second), Error: "exit\rstatus 3"},
 		}},
 	})

@@ -104,6 +104,12 @@ func runOutcome(run scheduler.Run) string {
 }
 
 func jobState(job scheduler.JobStatus) string {
+	switch job.State {
+	case scheduler.StateWaiting:
+		return job.Name + " is waiting " + job.Reason
+	case scheduler.StatePaused:
+		return job.Name + " is " + job.Reason
+	}
 	return withReason(fmt.Sprintf("%s is %s", job.Name, job.State), job.Reason)
 }
 

@@ -1,0 +1,50 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+// choice is a flag that takes one of a few words.
+type choice[T ~string] struct {
+	chosen T
+	words  []string
+}
+
+func choiceFlag[T ~string](c *cobra.Command, name, usage string, values ...T) *T {
+	flag := &choice[T]{}
+	for _, value := range values {
+		flag.words = append(flag.words, string(value))
+	}
+	c.Flags().Var(flag, name, usage+": "+strings.Join(flag.words, ", "))
+	_ = c.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(flag.words, cobra.ShellCompDirectiveNoFileComp))
+	return &flag.chosen
+}
+
+func (f *choice[T]) String() string { return string(f.chosen) }
+func (f *choice[T]) Type() string   { return "word" }
+
+func (f *choice[T]) Set(word string) error {
+	if !slices.Contains(f.words, word) {
+		return fmt.Errorf("it must be one of %s", strings.Join(f.words, ", "))
+	}
+	f.chosen = T(word)
+	return nil
+}
+
+// timeFlag adds a flag that takes an instant, and is zero unless given.
+func timeFlag(c *cobra.Command, name, usage string) *time.Time {
+	t := new(time.Time)
+	c.Flags().Func(name, usage, func(text string) (err error) {
+		if *t, err = time.Parse(time.RFC3339, text); err != nil || t.IsZero() {
+			return errors.New("it must be a time with its offset, such as 2030-01-31T02:30:00Z or 2030-01-31T02:30:00+01:00")
+		}
+		return nil
+	})
+	return t
+}
