@@ -109,4 +109,4 @@ groups:
         for: 1h
         labels: {severity: info}
         annotations:
-          summary: "Redis is not set up safely; solocron status says how."
+          summary: "Redis or a clock is not as it should be; solocron status says how."

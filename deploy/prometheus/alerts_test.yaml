@@ -125,7 +125,7 @@ tests:
         alertname: SolocronRedisUnsafe
         exp_alerts:
           - exp_labels: {job: cron, severity: info}
-            exp_annotations: {summary: "Redis is not set up safely; solocron status says how."}
+            exp_annotations: {summary: "Redis or a clock is not as it should be; solocron status says how."}
       - eval_time: 361m
         alertname: SolocronRunsLate
         exp_alerts:

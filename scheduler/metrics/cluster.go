@@ -17,7 +17,7 @@ var (
 	redisUp  = desc("solocron_redis_up", "1 if Redis answered this scrape."+perReplica)
 	complete = desc("solocron_scrape_complete", "1 if this scrape read every job and lock in time."+perReplica)
 
-	redisWarnings = desc("solocron_redis_warnings", "Unsafe settings of Redis; /status names them."+clusterWide)
+	redisWarnings = desc("solocron_redis_warnings", "Warnings about Redis and clocks; /status names them."+clusterWide)
 	replicas      = desc("solocron_replicas", "Replicas that are live, draining or silent."+clusterWide, "state")
 	drift         = desc("solocron_config_drift", "1 if live replicas have different jobs."+clusterWide)
 	paused        = desc("solocron_paused", "1 while all jobs are paused."+clusterWide)
