@@ -54,13 +54,64 @@ func (m *Moving) Watch() (time.Time, <-chan struct{}) {
 
 type key struct{}
 
-// With returns a context that carries m.
+// With returns a context that carries m. It keeps the deadlines that ctx has,
+// since work under two leases must be dead by the earlier; but not if ctx can
+// never end, for then the work is meant to outlive them.
 func With(ctx context.Context, m *Moving) context.Context {
-	return context.WithValue(ctx, key{}, m)
+	carried := []*Moving{m}
+	if ctx.Done() != nil {
+		carried = append(carried, all(ctx)...)
+	}
+	return context.WithValue(ctx, key{}, carried)
 }
 
-// From returns the deadline that ctx carries, or nil.
+func all(ctx context.Context) []*Moving {
+	carried, _ := ctx.Value(key{}).([]*Moving)
+	return carried
+}
+
+// From returns the deadline that ctx was given last, or nil.
 func From(ctx context.Context) *Moving {
-	m, _ := ctx.Value(key{}).(*Moving)
-	return m
+	if carried := all(ctx); carried != nil {
+		return carried[0]
+	}
+	return nil
+}
+
+// Earliest returns the first of the deadlines that ctx carries, if it has any.
+func Earliest(ctx context.Context) (at time.Time, ok bool) {
+	for _, m := range all(ctx) {
+		if t := m.At(); !ok || t.Before(at) {
+			at, ok = t, true
+		}
+	}
+	return at, ok
+}
+
+// Follow returns a channel that has a value whenever one of the deadlines that
+// ctx carries has moved, until stop is called.
+func Follow(ctx context.Context) (moves <-chan struct{}, stop func()) {
+	moved, stopped := make(chan struct{}, 1), make(chan struct{})
+	var followers sync.WaitGroup
+	for _, m := range all(ctx) {
+		_, next := m.Watch()
+		followers.Go(func() {
+			for {
+				select {
+				case <-stopped:
+					return
+				case <-next:
+					_, next = m.Watch()
+				}
+				select {
+				case moved <- struct{}{}:
+				default:
+				}
+			}
+		})
+	}
+	return moved, func() {
+		close(stopped)
+		followers.Wait()
+	}
 }

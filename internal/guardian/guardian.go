@@ -5,7 +5,7 @@
 //
 //   - Work that the command hands to a daemon, such as docker or sshd, is not in
 //     its tree.
-//   - If caller and guardian are both killed or both frozen, the command lives on.
+//   - If caller and guardian are each killed or frozen, the command lives on.
 //     If the guardian alone is killed, the caller kills what it can still trace,
 //     which leaves out a process that has left both its session and its parent.
 //   - A process that the caller may not signal, such as one under sudo, cannot be

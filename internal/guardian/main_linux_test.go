@@ -53,6 +53,13 @@ var roles = map[string]func(script string) error{
 		c.Signals, c.Interactive = signals, true
 		return guardian.Run(context.Background(), c)
 	},
+	"interrupted": func(script string) error {
+		signals := make(chan os.Signal, 1)
+		signals <- syscall.SIGINT
+		c := attached(script)
+		c.Signals, c.Interactive = signals, true
+		return guardian.Run(context.Background(), c)
+	},
 	"init": asInit,
 }
 

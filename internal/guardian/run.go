@@ -23,7 +23,7 @@ import (
 // Run runs c, and returns once its whole tree is dead.
 //
 // When ctx is done the tree gets SIGTERM, and SIGKILL after c.StopGrace. At the
-// deadline that ctx carries, if any, it gets SIGKILL whatever else has happened.
+// earliest deadline that ctx carries it gets SIGKILL, whatever else has happened.
 //
 // The error wraps each of these that applies:
 //   - context.Cause(ctx), if the command was stopped, even if it then exited with 0;
@@ -68,7 +68,7 @@ func Run(ctx context.Context, c Command) error {
 // tooLate says why nothing may start under ctx any more.
 func tooLate(ctx context.Context) error {
 	var passed error
-	if limit := deadline.From(ctx); limit != nil && time.Until(limit.At()) <= 0 {
+	if at, ok := deadline.Earliest(ctx); ok && time.Until(at) <= 0 {
 		passed = deadline.ErrPassed
 	}
 	return chain(context.Cause(ctx), passed)
@@ -137,6 +137,8 @@ type guardian struct {
 // supervise serves the guardian until it exits. ended is false if it gave no
 // result.
 func (g *guardian) supervise(ctx context.Context, reports <-chan reexec.Message, signals <-chan os.Signal) (result reexec.Result, ended bool) {
+	moves, unfollow := deadline.Follow(ctx)
+	defer unfollow()
 	// These are nil until the command is sent, since no order may come before it.
 	var (
 		moved, stop <-chan struct{}
@@ -157,26 +159,28 @@ func (g *guardian) supervise(ctx context.Context, reports <-chan reexec.Message,
 					g.orders.Close()
 					continue
 				}
-				g.spec.Deadline, moved = watch(ctx)
+				g.spec.Deadline = dueAt(ctx)
 				g.order(g.spec.Message())
-				stop, forward = ctx.Done(), signals
+				// These came before there was a command for the keyboard to reach.
+				for range len(signals) {
+					g.pass(<-signals)
+				}
+				moved, stop, forward = moves, ctx.Done(), signals
 			case m.Kind == reexec.Started:
 				g.leader = int(m.Number)
 			case m.Kind == reexec.Ended:
 				result, ended = m.Result(), true
 			}
 		case <-moved:
-			var at reexec.Instant
-			at, moved = watch(ctx)
-			g.order(reexec.Message{Kind: reexec.Move, Number: int64(at)})
+			g.order(reexec.Message{Kind: reexec.Move, Number: int64(dueAt(ctx))})
 		case <-stop:
 			stop = nil
 			g.order(reexec.Message{Kind: reexec.Stop})
 		case sig, open := <-forward:
 			if !open {
 				forward = nil
-			} else if sig, ok := sig.(syscall.Signal); ok && !g.gotFromKeyboard(sig) {
-				g.order(reexec.Message{Kind: reexec.Signal, Number: int64(sig)})
+			} else if !g.gotFromKeyboard(sig) {
+				g.pass(sig)
 			}
 		case <-done:
 			done, thaw = nil, time.Tick(20*time.Millisecond)
@@ -189,21 +193,25 @@ func (g *guardian) supervise(ctx context.Context, reports <-chan reexec.Message,
 // order fails only if the guardian has gone, which its reports will show.
 func (g *guardian) order(m reexec.Message) { _ = m.Send(g.orders) }
 
-func (g *guardian) gotFromKeyboard(sig syscall.Signal) bool {
+func (g *guardian) pass(sig os.Signal) {
+	if number, ok := sig.(syscall.Signal); ok {
+		g.order(reexec.Message{Kind: reexec.Signal, Number: int64(number)})
+	}
+}
+
+func (g *guardian) gotFromKeyboard(sig os.Signal) bool {
 	return reexec.OnKeyboard(sig) && g.spec.Group != 0 && g.spec.Group == foregroundGroup()
 }
 
-// watch returns the deadline of ctx on the guardian's clock, and a channel that
-// closes when it moves.
-func watch(ctx context.Context) (reexec.Instant, <-chan struct{}) {
-	limit := deadline.From(ctx)
-	if limit == nil {
-		return reexec.Never, nil
+// dueAt returns the earliest deadline of ctx on the guardian's clock.
+func dueAt(ctx context.Context) reexec.Instant {
+	at, ok := deadline.Earliest(ctx)
+	if !ok {
+		return reexec.Never
 	}
-	at, moved := limit.Watch()
 	// In this order, a freeze between the two readings makes the result early.
 	now := reexec.Now()
-	return now.Add(time.Until(at)), moved
+	return now.Add(time.Until(at))
 }
 
 // foregroundGroup returns the process group that has the caller's terminal, or

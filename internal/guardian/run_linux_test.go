@@ -109,6 +109,26 @@ func TestDeadline(t *testing.T) {
 	}
 }
 
+// A job's function may run a command under a second lock, whose lease is longer.
+func TestEarliestOfNestedDeadlines(t *testing.T) {
+	for _, which := range []int{0, 1} {
+		outer, first := within(time.Hour)
+		outer, cancel := context.WithCancel(outer)
+		_, second := within(time.Hour)
+		out, wait := begin(deadline.With(outer, second), t, shell("echo ready; exec sleep 99"))
+		out.expect("ready")
+		[]*deadline.Moving{first, second}[which].Set(time.Now())
+		assertError(t, wait(), deadline.ErrPassed.Error()+": killed by SIGKILL")
+		cancel()
+	}
+
+	t.Run("unless the inner lease is detached from the outer", func(t *testing.T) {
+		outer, _ := within(-time.Second)
+		_, inner := within(time.Hour)
+		must(t, guardian.Run(deadline.With(context.WithoutCancel(outer), inner), shell("true")))
+	})
+}
+
 func TestNothingStartsLate(t *testing.T) {
 	passed, _ := within(-time.Second)
 	canceled, cancel := context.WithCancel(t.Context())

@@ -65,6 +65,11 @@ func TestKeyboardSignalIsNotRepeated(t *testing.T) {
 	screen.expect("result: exit status 9; passed: false")
 }
 
+func TestKeyboardSignalBeforeTheStartIsPassedOn(t *testing.T) {
+	screen, _ := onTerminal(t, caller(t, "interrupted", "exec sleep 99"))
+	screen.expect("result: killed by SIGINT; passed: false")
+}
+
 func TestCallerKilledOnTerminal(t *testing.T) {
 	cmd := caller(t, "interactive", "trap '' HUP; "+stubborn+"wait")
 	screen, _ := onTerminal(t, cmd)

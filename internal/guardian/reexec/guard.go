@@ -155,7 +155,7 @@ func (t *tree) gone() bool {
 
 // OnKeyboard reports whether sig is one that a terminal sends to its foreground
 // group in order to end it.
-func OnKeyboard(sig syscall.Signal) bool { return sig == syscall.SIGINT || sig == syscall.SIGQUIT }
+func OnKeyboard(sig os.Signal) bool { return sig == syscall.SIGINT || sig == syscall.SIGQUIT }
 
 // forward delivers sig as if it had been sent to the command, or typed at it: a
 // shell that alone gets SIGINT goes on waiting for its child.
