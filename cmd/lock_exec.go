@@ -44,6 +44,8 @@ type lockExec struct {
 	options []lock.Option
 	wait    time.Duration
 	signals chan os.Signal
+
+	interrupted bool // SIGINT ended the wait or the command
 }
 
 func (a *app) lockExecCommand() *cobra.Command {
@@ -83,7 +85,7 @@ It exits as the command does; with 75 if the lock stays busy; with 70 if it is l
 		x.options = append(x.options, lock.WithHolder(name))
 		return nil
 	})
-	return withLocks(c, func(locks *lock.Client, args []string) error {
+	withLocks(c, func(locks *lock.Client, args []string) error {
 		x.locks = locks
 		for _, sig := range forwardedSignals {
 			if !signal.Ignored(sig) { // as under nohup, which the command should inherit
@@ -97,6 +99,15 @@ It exits as the command does; with 75 if the lock stays busy; with 70 if it is l
 		}
 		return x.run(lease, args[1:])
 	})
+	run := c.RunE
+	c.RunE = func(c *cobra.Command, args []string) error {
+		err := run(c, args)
+		if x.interrupted {
+			dieOfInterrupt()
+		}
+		return err
+	}
+	return c
 }
 
 // acquireUnlessSignaled leaves the queue on a signal. Dying there would hold up the next waiter.
@@ -116,6 +127,7 @@ func (x *lockExec) acquireUnlessSignaled(ctx context.Context, name string) (*loc
 	case sig := <-x.signals:
 		cancel()
 		<-done // closing the client releases a lease that came meanwhile
+		x.interrupted = sig == os.Interrupt
 		return nil, &exitError{code: exitSignaled + int(sig.(syscall.Signal))}
 	}
 }
@@ -142,11 +154,16 @@ func (x *lockExec) acquire(ctx context.Context, name string) (*lock.Lease, error
 }
 
 func (x *lockExec) run(lease *lock.Lease, args []string) error {
-	err := guardian.Run(lease.Context(), guardian.Command{
+	command := guardian.Command{
 		Args: args, Env: append(os.Environ(), "SOLOCRON_FENCE="+strconv.FormatInt(lease.Fence(), 10)),
 		Stdin: x.stdin, Stdout: x.stdout, Stderr: x.stderr,
 		StopGrace: lockStopGrace, Signals: x.signals, Interactive: true,
-	})
+	}
+	err := guardian.Run(lease.Context(), command)
+	if errors.Is(err, syscall.ENOEXEC) { // a script with no "#!" line, which a shell or flock would run
+		command.Args = append([]string{"/bin/sh", "-c", `exec "$0" "$@"`}, args...)
+		err = guardian.Run(lease.Context(), command)
+	}
 	switch released := lease.Release(context.Background()); {
 	case errors.Is(released, lock.ErrLost):
 		return &exitError{exitLost, released}
@@ -157,6 +174,7 @@ func (x *lockExec) run(lease *lock.Lease, args []string) error {
 	}
 
 	if exit, ok := errors.AsType[*guardian.ExitError](err); ok {
+		x.interrupted = exit.Signal == "SIGINT"
 		return &exitError{code: exit.Code}
 	}
 	if _, ok := errors.AsType[*exec.Error](err); !ok {

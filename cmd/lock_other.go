@@ -5,3 +5,5 @@ package cmd
 import "os"
 
 var forwardedSignals = []os.Signal{os.Interrupt}
+
+func dieOfInterrupt() {}

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/signal"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -122,6 +124,30 @@ func TestLockExecPassesThrough(t *testing.T) {
 	p.Signal(syscall.SIGUSR1)
 	p.exits(t, 9, "")
 	next.exits(t, 0, "")
+}
+
+func TestLockExecRunsAScriptWithNoInterpreterLine(t *testing.T) {
+	script := filepath.Join(t.TempDir(), "script")
+	if err := os.WriteFile(script, []byte("exit $1\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	startLock(t, redistest.URL(t), "", "exec", "a", "--", script, "5").exits(t, 5, "")
+}
+
+// Only then does Ctrl-C end the shell loop or script around it.
+func TestLockExecDiesOfTheInterruptThatEndedItsCommand(t *testing.T) {
+	// Caught, it is not ignored in a child, as it would be if the tests ran in the background.
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, os.Interrupt)
+	defer signal.Stop(caught)
+
+	url := redistest.URL(t)
+	for script, want := range map[string]string{"kill -INT $$": "signal: interrupt", "exit 130": "exit status 130"} {
+		err := exec.Command("solocron", "lock", "exec", "a", "--redis", url, "--wait", "0s", "--", "sh", "-c", script).Run()
+		if err == nil || err.Error() != want {
+			t.Errorf("after %q it ended with %v, want %s", script, err, want)
+		}
+	}
 }
 
 func TestLockExecStopsItsCommandBeforeTheLockPassesOn(t *testing.T) {
