@@ -2,11 +2,13 @@ package jobs_test
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -62,6 +64,7 @@ func TestResponse(t *testing.T) {
 		"/echo":     "GET /secret HTTP/1.1\r\n\r\n",
 		"/large":    "HTTP/1.1 200 OK\r\n\r\n" + strings.Repeat("x", 1<<20+5),
 		"/hangs-up": "",
+		"/upgrades": "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: other\r\n\r\nunread",
 	}
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		conn, _, _ := http.NewResponseController(w).Hijack()
@@ -82,6 +85,7 @@ func TestResponse(t *testing.T) {
 		{"/echo", nil, "", "not valid HTTP"},
 		{"/large", nil, strings.Repeat("x", 1<<20) + "\n[... 5 bytes cut ...]\n", ""},
 		{"/hangs-up", nil, "", "GET http://127.0.0.1:"},
+		{"/upgrades", nil, "", "status 101"},
 	} {
 		check(t, jobs.HTTP{URL: url + c.path + "?secret", ExpectStatus: c.expect}, c.want, c.err)
 	}
@@ -99,6 +103,22 @@ func TestRequestIsNeverResent(t *testing.T) {
 	check(t, task, "", "EOF")
 	if n := requests.Load(); n != 2 {
 		t.Errorf("2 runs made %d requests", n)
+	}
+}
+
+// net/http would resend a request whose HTTP/2 stream is reset.
+func TestHTTP2IsNotOffered(t *testing.T) {
+	offered := make(chan []string, 1)
+	server := httptest.NewUnstartedServer(nil)
+	server.TLS = &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+		offered <- hello.SupportedProtos
+		return nil, nil
+	}}
+	server.StartTLS()
+	defer server.Close()
+	check(t, jobs.HTTP{URL: server.URL}, "", "certificate")
+	if protocols := <-offered; slices.Contains(protocols, "h2") {
+		t.Errorf("offered %q", protocols)
 	}
 }
 

@@ -60,6 +60,12 @@ var roles = map[string]func(script string) error{
 		c.Signals, c.Interactive = signals, true
 		return guardian.Run(context.Background(), c)
 	},
+	"setgid": func(script string) error {
+		if err := syscall.Setegid(1); err != nil {
+			return err
+		}
+		return guardian.Run(context.Background(), attached(script))
+	},
 	"init": asInit,
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,7 +53,10 @@ func TestExitKillsWhatIsLeft(t *testing.T) {
 }
 
 func TestForkingDoesNotEscape(t *testing.T) {
-	c := shell(`hop='sleep 99 & [ $1 -gt 0 ] && setsid sh -c "$0" "$0" $(($1 - 1)) &'; sh -c "$hop" "$hop" 200; sleep 0.05`)
+	// The command exits while both of these are forking.
+	c := shell(`hop='sleep 99 & [ $1 -gt 0 ] && setsid sh -c "$0" "$0" $(($1 - 1)) &'; sh -c "$hop" "$hop" 200
+trap 'exit 0' USR1
+setsid sh -c 'for i in $(seq 400); do sleep 99 & [ $i = 100 ] && kill -USR1 $PPID; done' & wait`)
 	out, w := transcribe(t)
 	c.Stdout = w
 	must(t, guardian.Run(t.Context(), c))
@@ -85,6 +89,24 @@ setsid sh -c 'trap "sleep 0.2; echo tidied; exit" TERM; echo ready; while :; do 
 	cancel()
 	assertError(t, wait(), "context canceled") // though it exited with 0
 	out.expect("tidied")
+}
+
+func TestChildrenTidyUpAfterASignalEndsTheirShell(t *testing.T) {
+	out, wait := begin(t.Context(), t, shell(`sh -c 'trap "echo tidied; exit" TERM; kill $PPID; while :; do sleep 0.01; done' & wait`))
+	assertError(t, wait(), "killed by SIGTERM")
+	out.expect("tidied")
+}
+
+func TestStopReachesAFrozenCommand(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	out, wait := begin(ctx, t, shell(`trap 'exit 5' TERM; echo $$; kill -STOP $$`))
+	stat := fmt.Sprintf("/proc/%d/stat", out.pids()[0])
+	redistest.Eventually(t, "the command to freeze", func() bool {
+		text, _ := os.ReadFile(stat)
+		return strings.Contains(string(text), ") T ")
+	})
+	cancel()
+	assertError(t, wait(), "context canceled: exit status 5")
 }
 
 func TestDeadline(t *testing.T) {
@@ -129,12 +151,27 @@ func TestEarliestOfNestedDeadlines(t *testing.T) {
 	})
 }
 
+// endsWhenWatched passes Run's first check, and ends while the guardian starts.
+type endsWhenWatched struct {
+	context.Context
+	cancel func()
+}
+
+func (c *endsWhenWatched) Done() <-chan struct{} {
+	c.cancel()
+	return c.Context.Done()
+}
+
 func TestNothingStartsLate(t *testing.T) {
 	passed, _ := within(-time.Second)
 	canceled, cancel := context.WithCancel(t.Context())
 	cancel()
 	unset := deadline.With(t.Context(), new(deadline.Moving))
-	for ctx, want := range map[context.Context]error{passed: deadline.ErrPassed, unset: deadline.ErrPassed, canceled: context.Canceled} {
+	late, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	for ctx, want := range map[context.Context]error{
+		passed: deadline.ErrPassed, unset: deadline.ErrPassed, canceled: context.Canceled, &endsWhenWatched{late, cancel}: context.Canceled,
+	} {
 		witness := filepath.Join(t.TempDir(), "ran")
 		assertError(t, guardian.Run(ctx, shell(">"+witness)), want.Error())
 		if _, err := os.Stat(witness); err == nil {
@@ -226,6 +263,26 @@ func TestGuardianShowsNothingOfTheCommand(t *testing.T) {
 	must(t, guardian.Run(t.Context(), c))
 	if s := out.String(); !strings.HasPrefix(s, "job-guardian\njob-guardian\x00") || strings.Contains(s, "secret") {
 		t.Errorf("the guardian shows %q", s)
+	}
+}
+
+func TestSetGroupIDProgramRunsNothing(t *testing.T) {
+	redistest.NeedRoot(t)
+	launch(t, caller(t, "setgid", "echo ran")).expect("cannot run commands")
+}
+
+func TestNoDescriptorIsLeft(t *testing.T) {
+	open := func() int {
+		entries, err := os.ReadDir("/proc/self/fd")
+		must(t, err)
+		return len(entries)
+	}
+	before := open()
+	for _, program := range []string{"true", "/dev/null"} {
+		_ = guardian.Run(t.Context(), guardian.Command{Args: []string{program}, Stdin: strings.NewReader("x"), Stdout: io.Discard})
+	}
+	if after := open(); after > before {
+		t.Errorf("%d descriptors became %d", before, after)
 	}
 }
 

@@ -31,6 +31,12 @@ sh -c 'echo ready; exec sleep 99'; while :; do sleep 0.01; done`)
 	out.expect("result: exit status 9; passed: false")
 }
 
+func TestIgnoredSignalStaysIgnored(t *testing.T) {
+	cmd := caller(t, "unlimited", "kill -HUP $$; echo survived")
+	cmd.Path, cmd.Args = redistest.NeedTool(t, "nohup"), append([]string{"nohup"}, cmd.Args...)
+	launch(t, cmd).expect("survived")
+}
+
 func onTerminal(t *testing.T, cmd *exec.Cmd) (screen transcript, press func(keys string)) {
 	cmd.SysProcAttr.Setctty = true
 	terminal, err := pty.StartWithAttrs(cmd, nil, cmd.SysProcAttr)
@@ -74,8 +80,20 @@ func TestCallerKilledOnTerminal(t *testing.T) {
 	cmd := caller(t, "interactive", "trap '' HUP; "+stubborn+"wait")
 	screen, _ := onTerminal(t, cmd)
 	pids := screen.pids()
-	must(t, cmd.Process.Kill())
+	must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL))
 	redistest.Eventually(t, "the tree to die", func() bool { return living(pids) == nil })
+}
+
+// On a terminal the guardian has no session of its own to trace the tree by.
+func TestGuardianKilledOnTerminal(t *testing.T) {
+	cmd := caller(t, "interactive", `trap '' HUP; sleep 99 & trap 'echo $PPID $$ $!; wait' TERM; echo ready; wait`)
+	screen, _ := onTerminal(t, cmd)
+	screen.expect("ready")
+	must(t, cmd.Process.Signal(syscall.SIGTERM)) // which is passed on only after the start has been reported
+	pids := screen.pids()
+	must(t, syscall.Kill(pids[0], syscall.SIGKILL))
+	screen.expect("the command was killed: signal: killed; passed: false")
+	assertDead(t, pids)
 }
 
 // asInit runs script 200 times beside processes of its own, in a new PID namespace.

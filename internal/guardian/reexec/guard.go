@@ -80,10 +80,6 @@ func (t *tree) start() bool {
 		t.result.Errno = err.(syscall.Errno) //nolint:errorlint // ForkExec wraps nothing
 		return false
 	}
-	// When the command closes a stream, its other end should see that.
-	for fd := range 3 {
-		syscall.Close(fd)
-	}
 	return true
 }
 
