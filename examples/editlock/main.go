@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -37,13 +38,14 @@ type editor struct{ locks *lock.Client }
 
 func (e editor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	id, user := r.FormValue("id"), r.FormValue("user")
-	length, err := time.ParseDuration(r.FormValue("seconds") + "s")
-	if id == "" || user == "" || err != nil || length < 0 || length > longestEdit {
+	seconds, err := strconv.ParseFloat(r.FormValue("seconds"), 64)
+	inRange := seconds >= 0 && seconds <= longestEdit.Seconds()
+	if id == "" || user == "" || err != nil || !inRange {
 		http.Error(w, "give id, user and seconds (0 to 3600), as in /edit?id=1&user=user-1&seconds=40", http.StatusBadRequest)
 		return
 	}
 
-	err = e.edit(r.Context(), id, user, length)
+	err = e.edit(r.Context(), id, user, time.Duration(seconds*float64(time.Second)))
 	switch held, busy := errors.AsType[*lock.HeldError](err); {
 	case err == nil:
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8") // so that no browser takes a name for HTML

@@ -35,7 +35,9 @@ func TestEdit(t *testing.T) {
 	})
 	expect(ctx, "id=1&user=user-2&seconds=0", http.StatusConflict, "being edited by user-1")
 	expect(ctx, "id=2&user=<html>&seconds=0.01", http.StatusOK, "<html> edited 2")
-	expect(ctx, "id=2&user=user-2&seconds=-1", http.StatusBadRequest, "seconds")
+	for _, seconds := range []string{"-1", "1m", "NaN", "3601"} {
+		expect(ctx, "id=2&user=user-2&seconds="+seconds, http.StatusBadRequest, "seconds")
+	}
 	expect(ctx, "id=2&user=%0A&seconds=0", http.StatusBadRequest, "control characters")
 	leave()
 	<-left
