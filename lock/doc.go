@@ -26,7 +26,7 @@
 // Waiters are served in the order of their arrival. A release hands the lock
 // to the first and wakes it by a message; each also asks again every two
 // seconds, in case one is lost. A waiter that dies delays the next by three
-// seconds at most.
+// seconds at most, and any number that die together by eight.
 //
 // Calls that a [Client] is given at the same time share a round trip, so a
 // program should have one Client and not one for each lock.

@@ -30,7 +30,8 @@ func (l *Lease) Fence() int64 { return l.held.Fence }
 
 // Context is done when the work must stop. Its context.Cause is ErrLost after a
 // loss, ErrClosed after the client's Close, and context.Canceled after Release.
-// It has the values of the context that the lock was acquired with.
+// It has the values of the context that the lock was acquired with, and under
+// Do it also ends with that context.
 func (l *Lease) Context() context.Context { return l.held.Context() }
 
 // Release ends the lease and hands the lock to the next waiter. Call it after
