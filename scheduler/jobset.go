@@ -12,7 +12,8 @@ import (
 )
 
 // Add gives the replica a job, before Run or during it. Its Then may name jobs
-// that are yet to be added. The error joins a *JobError for each fault.
+// that are yet to be added; while no replica has one, a success only logs a
+// warning for it. The error joins a *JobError for each fault.
 func (s *Scheduler) Add(j Job) error {
 	compiled, faults := compile(j, scheduleCache{})
 	if len(faults) > 0 {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/redistest"
+	"github.com/solocron/solocron/lock"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -37,8 +38,8 @@ func TestRedisForgets(t *testing.T) {
 			lose(server, snapshot)
 			b.awaitHistory(t, "tick", scheduler.RunUnknown, 1)
 			tick.await(len(tick.seen()) + 2)
-			if lock, err := b.Lock(t.Context(), "long"); err != nil || lock.RunID != id {
-				t.Errorf("the running job's lock is %+v, %v", lock, err)
+			if held, err := b.Lock(t.Context(), "long"); err != nil || held.RunID != id {
+				t.Errorf("the running job's lock is %+v, %v", held, err)
 			}
 			b.awaitState(t, "rests", scheduler.StatePaused)
 			close(release)
@@ -65,4 +66,55 @@ func TestRestartThatLostNothingLeavesNothingUnknown(t *testing.T) {
 			t.Fatalf("run %d is of tick %v, want %v", i, run.Scheduled, want)
 		}
 	}
+}
+
+func TestRedisOutOfMemory(t *testing.T) {
+	t.Parallel()
+	server, release := redistest.Start(t), make(chan struct{})
+	tick, long := &witness{t: t}, &witness{t: t, work: until(release)}
+	r := start(t, redistest.Open(t, server.URL()), scheduler.Config{},
+		scheduler.Job{Name: "tick", Schedule: everySecond, CatchUp: scheduler.CatchUpAll, Task: tick},
+		scheduler.Job{Name: "long", LockTTL: 6 * time.Second, Task: long})
+	tick.await(1)
+	id := r.trigger(t, "long")
+	long.await(1)
+
+	server.Do("CONFIG", "SET", "maxmemory", "1")
+	held, err := r.Lock(t.Context(), "long")
+	must(t, err)
+	redistest.Eventually(t, "the lock is renewed", func() bool {
+		now, _ := r.Lock(t.Context(), "long")
+		return now.Renewals > held.Renewals
+	})
+	close(release)
+	r.await(t, id, scheduler.RunSucceeded)
+	_, err = r.Status(t.Context())
+	must(t, err)
+
+	server.Do("CONFIG", "SET", "maxmemory", "0")
+	runs := tick.await(len(tick.seen()) + 3)
+	for i, run := range runs {
+		if want := runs[0].Scheduled.Add(time.Duration(i) * time.Second); !run.Scheduled.Equal(want) {
+			t.Fatalf("run %d is of tick %v, want %v", i, run.Scheduled, want)
+		}
+	}
+}
+
+func TestRunStopsAtOnceIfAProgramTookItsLockFromAnEmptyRedis(t *testing.T) {
+	t.Parallel()
+	server, w := redistest.Start(t), &witness{t: t, work: untilStopped}
+	proxy := redistest.NewProxy(t, server.URL())
+	r := start(t, redistest.Open(t, proxy.URL()), scheduler.Config{}, scheduler.Job{Name: "long", LockTTL: time.Hour, Task: w})
+	ready(t, r)
+	id := r.trigger(t, "long")
+	w.await(1)
+
+	proxy.Cut()
+	server.Do("FLUSHALL")
+	locks := lock.New(redistest.Open(t, server.URL()))
+	defer locks.Close()
+	_, err := locks.TryAcquire(t.Context(), "long")
+	must(t, err)
+	proxy.Heal()
+	r.await(t, id, scheduler.RunLost)
 }

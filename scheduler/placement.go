@@ -35,18 +35,28 @@ type member struct {
 func silent(m store.Member, now store.Millis) bool { return now.Sub(m.Seen) > silentAfter }
 
 func (e *engine) setMembers(members []store.Member, configHash string) {
+	old := e.members
 	e.members = make([]member, len(members))
 	for i, m := range members {
 		e.members[i] = member{m, xxhash.Sum64String(m.ID), m.ConfigHash == configHash && !silent(m, e.view.Now)}
 		if m.ID == e.id {
 			e.joined = m.Joined
 		}
+		e.drifted = max(e.drifted, m.Drifted)
+	}
+	if differ(old, configHash) || differ(e.members, configHash) {
+		e.drifted = max(e.drifted, e.view.Now.Add(silentAfter)) // a newcomer hears of it two beats late
 	}
 }
 
 // drifting reports whether the members have different jobs.
 func (e *engine) drifting() bool {
-	return slices.ContainsFunc(e.members, func(m member) bool { return m.ConfigHash != e.members[0].ConfigHash })
+	return len(e.members) > 0 && differ(e.members, e.members[0].ConfigHash)
+}
+
+// differ reports whether any member has other jobs than those of a config.
+func differ(members []member, configHash string) bool {
+	return slices.ContainsFunc(members, func(m member) bool { return m.ConfigHash != configHash })
 }
 
 // firstChoice names, by rendezvous hashing, the peer that looks after a job: one

@@ -58,6 +58,21 @@ func TestReplaceAndChain(t *testing.T) {
 	}
 }
 
+func TestChainToAJobThatNobodyHasLeavesNothingInRedis(t *testing.T) {
+	t.Parallel()
+	rdb := redistest.Client(t)
+	r := start(t, rdb, scheduler.Config{})
+	must(t, r.Add(scheduler.Job{Name: "parent", Then: []string{"typo"}, Task: succeed}))
+	redistest.Eventually(t, "the replica has told of the job", func() bool {
+		status, _ := r.Status(t.Context())
+		return len(status.Replicas) == 1 && strings.Trim(status.Replicas[0].ConfigHash, "0") != ""
+	})
+	r.await(t, r.trigger(t, "parent"), scheduler.RunSucceeded)
+	if jobs := rdb.HKeys(t.Context(), "solocron:{default}:states").Val(); !slices.Equal(jobs, []string{"parent"}) {
+		t.Errorf("Redis has states for %v", jobs)
+	}
+}
+
 func TestRunOnWaitsForAReplicaWithTheLabels(t *testing.T) {
 	t.Parallel()
 	url, w := redistest.URL(t), &witness{t: t}

@@ -23,6 +23,7 @@ type session struct {
 
 	members       []member
 	joined        store.Millis // zero until Redis lists us in this epoch
+	drifted       store.Millis // until when some member may have had other jobs
 	pauses        store.Pauses
 	pausesVersion int64
 	topFence      int64
@@ -83,6 +84,7 @@ func (e *engine) admitted() bool { return e.joined != 0 && e.clock.now() >= e.ad
 func (e *engine) beat(ctx context.Context) error {
 	b := store.Beat{ID: e.id, About: e.about(), Keep: e.longestLease(), Announce: e.announce, Grace: takeoverGrace, Confirm: confirmTimeout}
 	b.About.ConfigSince = b.About.ConfigSince.Sooner(e.configSince()) // so that it outlives the oldest replica
+	b.About.Drifted = e.drifted
 	if e.before != nil {
 		b.CheckIn = &store.CheckIn{Before: *e.before, Fence: e.topFence, Pauses: e.pauses}
 		for _, m := range e.members {

@@ -75,7 +75,7 @@ func (t *timers) set(s *slot, tick, wake store.Millis) {
 	}
 }
 
-// A lane is a priority among the slots that wait for a step.
+// A lane is a kind of work that slots wait for. The most urgent comes first.
 type lane uint8
 
 const (
@@ -84,26 +84,43 @@ const (
 	laneChore                  // the state may need bringing up to date
 )
 
-// An agenda is the slots that wait for a step, each once.
-type agenda [laneChore + 1][]*slot
+// An agenda is the slots that wait for a step, each once. The lanes take turns,
+// so that ticks which come faster than calls cannot keep a run from being
+// finished. A turn is all the claims that wait, or one batch of another lane.
+type agenda struct {
+	lanes [laneChore + 1][]*slot
+	turn  lane
+	left  int // entries of the turn
+}
 
 func (a *agenda) add(s *slot, l lane) {
 	if s.lane == 0 || l < s.lane {
-		s.lane, a[l] = l, append(a[l], s)
+		s.lane, a.lanes[l] = l, append(a.lanes[l], s)
 	}
 }
 
-// take returns up to n slots from the most urgent lane that has any.
-func (a *agenda) take(n int) []*slot {
-	var batch []*slot
-	for l := laneClaim; l <= laneChore && len(batch) == 0; l++ {
-		for len(a[l]) > 0 && len(batch) < n {
-			s := a[l][0]
-			a[l][0], a[l] = nil, a[l][1:]
-			if s.lane == l { // else it has moved up
+// take returns up to n slots of one lane, or none if no lane has any.
+func (a *agenda) take(n int) (batch []*slot) {
+	for range len(a.lanes) {
+		if a.left == 0 {
+			a.turn = a.turn%laneChore + 1
+			a.left = len(a.lanes[a.turn])
+		}
+		waiting := &a.lanes[a.turn]
+		for ; a.left > 0 && len(batch) < n; a.left-- {
+			s := (*waiting)[0]
+			(*waiting)[0], *waiting = nil, (*waiting)[1:]
+			if s.lane == a.turn { // else it has moved up
 				s.lane, batch = 0, append(batch, s)
 			}
 		}
+		if a.turn != laneClaim {
+			a.left = 0
+		}
+		if len(batch) > 0 {
+			return batch
+		}
 	}
-	return batch
+	a.turn = 0 // after a rest, claims go first
+	return nil
 }

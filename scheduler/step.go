@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -42,7 +43,7 @@ func (e *engine) step(ctx context.Context, slots []*slot) error {
 	decided := time.Now()
 	facts := policy.Facts{
 		Now: store.At(e.clock.at(decided)), Local: decided, View: e.view, Pauses: e.pauses, Replica: e.config.Name,
-		ConfigSince: e.configSince(),
+		ConfigSince: e.configSince(), Agreed: max(e.configSince(), e.drifted),
 	}
 	batch := store.Batch{Member: e.id}
 	if e.before == nil {
@@ -157,6 +158,7 @@ func (e *engine) decide(s *slot, facts policy.Facts, room bool) move {
 	case r != nil && r.ended:
 		m.kind, m.Plan = moveFinish, policy.Finish(&j.policy, s.state, facts, r.live, r.outcome())
 		m.Release, m.Output, r.finishSent = &r.lease.Grant, r.lastOutput, true
+		m.Chains = slices.DeleteFunc(m.Chains, func(c store.Chain) bool { return e.leadsNowhere(j, c) })
 	default:
 		m.Plan = policy.Step(&j.policy, s.state, facts)
 		if m.Free {
@@ -173,6 +175,16 @@ func (e *engine) decide(s *slot, facts policy.Facts, room bool) move {
 	}
 	m.Alerts = e.alertsFor(j, m.Notices, facts.Now)
 	return m
+}
+
+// leadsNowhere reports and logs a chain to a job that no replica has. Such items
+// would pile up in Redis for good.
+func (e *engine) leadsNowhere(from *job, c store.Chain) bool {
+	if e.jobs.get(c.Job) != nil || differ(e.members, e.jobs.summary().configHash()) {
+		return false
+	}
+	e.log.Warn("no replica has the job that should follow", "job", from.Name, "then", c.Job)
+	return true
 }
 
 func (e *engine) commit(ctx context.Context, moves []move, batch store.Batch) error {
@@ -229,6 +241,7 @@ func (e *engine) applied(m move, confirmed bool, now store.Millis) {
 	switch {
 	case m.kind == movePutBack:
 		s.run.putBack = false
+		e.dog.Check(s.run.lease.Lock) // a program may have been first to an empty Redis
 		e.agenda.add(s, laneFinish)
 		return
 	case m.kind == moveFinish:

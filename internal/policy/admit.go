@@ -27,7 +27,7 @@ func (d *decision) admitTicks() {
 		return
 	}
 	if d.View.Horizon >= first {
-		d.settle(min(through, d.job.frontier(d.View.Horizon)), store.Unknown, reasonForgotten)
+		d.settle(min(through, d.lastInDoubt()), store.Unknown, reasonForgotten)
 	}
 	for _, pause := range d.Pauses.Of(d.job.Name) {
 		if pause.Since != 0 {

@@ -14,6 +14,12 @@ const (
 // inDoubt reports whether Redis may have lost writes since an epoch.
 func (d *decision) inDoubt(epoch int64) bool { return epoch < d.View.Loss }
 
+// lastInDoubt returns the time up to which ticks may have run in writes that Redis
+// lost. One that still waits for its jitter may have, on a replica with other settings.
+func (d *decision) lastInDoubt() Millis {
+	return max(d.job.frontier(d.View.Horizon), min(d.Agreed, d.View.Horizon))
+}
+
 // doubt records as unknown the waiting items that may have run in writes that
 // Redis lost.
 func (d *decision) doubt() {

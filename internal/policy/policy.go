@@ -73,6 +73,8 @@ type Facts struct {
 	LongestTTL time.Duration
 	// ConfigSince is since when some replica has had the same jobs as this one, or zero.
 	ConfigSince Millis
+	// Agreed is since when every replica is known to have had them.
+	Agreed Millis
 
 	// Able says whether this replica can start the job now. It is false for a disabled job.
 	Able bool

@@ -196,6 +196,22 @@ func TestChangesNeverCatchUp(t *testing.T) {
 	})
 }
 
+func TestScheduleChangesUnderABackfill(t *testing.T) {
+	for _, schedule := range []string{"*/5 * * * * *", "*/30 * * * * *", "0 0 * * *"} {
+		t.Run(schedule, func(t *testing.T) {
+			w := newWorld(t, nil)
+			if err := w.trigger(store.Item{Cause: store.ByBackfill, Tick: start - 50_000, Through: start - 10_000, More: 4}); err != nil {
+				t.Fatal(err)
+			}
+			w.schedule(schedule)
+			for w.state.Run != nil {
+				w.finish(store.Succeeded)
+			}
+			w.want("-50 succeeded, -40--10 missed")
+		})
+	}
+}
+
 func TestUnableReplicaOnlyKeepsTheBooks(t *testing.T) {
 	w := newWorld(t, func(w *world) { w.facts.Able = false })
 	w.at(10, 20, 30)
@@ -264,6 +280,27 @@ func TestAfterALoss(t *testing.T) {
 		w.lose()
 		w.at(16)
 		w.want("10 failed, 10#2 unknown")
+	})
+	for agreed, want := range map[Millis]string{start: "10 running", start + 10_001: "10 unknown"} {
+		t.Run("a tick that waits for its jitter is in doubt only if that may have differed", func(t *testing.T) {
+			w := newWorld(t, func(w *world) { w.job.Jitter, w.facts.Agreed = time.Hour, agreed })
+			w.at(10.001)
+			w.lose()
+			w.at(19.999)
+			w.want(want)
+		})
+	}
+	t.Run("a chained run in doubt is recorded", func(t *testing.T) {
+		w := newWorld(t, func(w *world) { w.job.Then = []string{"job"} })
+		w.at(10, 12)
+		w.lose()
+		w.facts.Now = start + 15_000
+		w.finish(store.Succeeded)
+		for _, chain := range w.chains {
+			w.state.Inbox = append(w.state.Inbox, chain.Item)
+		}
+		w.at(16)
+		w.want("10 succeeded, 10 unknown")
 	})
 	t.Run("a run that nobody put back", func(t *testing.T) {
 		w := newWorld(t, func(w *world) { w.job.Retries = 1 })

@@ -18,6 +18,9 @@ const (
 // start makes the head of the queue the live run, if it can start now.
 func (d *decision) start() {
 	st := d.st
+	if d.Able && st.Run == nil {
+		d.drop(d.outdated, store.Missed, "the schedule changed while it was queued")
+	}
 	if len(st.Queue) == 0 || d.job.Disabled {
 		return
 	}
@@ -43,6 +46,19 @@ func (d *decision) start() {
 	d.ping(Began)
 }
 
+// outdated matches an item of several ticks that the schedule no longer gives.
+func (d *decision) outdated(item store.Item) bool {
+	if item.More == 0 {
+		return false
+	}
+	if item.Origin == "" {
+		count, last := d.span(item.Tick, item.Through)
+		return count != item.More || last != item.Through
+	}
+	count, last := d.job.Schedule.Span(item.Tick.Time(), item.Through.Time())
+	return count != item.More || store.At(last) != item.Through
+}
+
 // pop takes the first tick of the first item out of the queue.
 func (d *decision) pop() store.Item {
 	st := d.st
@@ -58,11 +74,6 @@ func (d *decision) pop() store.Item {
 		rest.Tick = d.next(head.Tick)
 	} else {
 		rest.Tick = store.At(d.job.Schedule.Next(head.Tick.Time()))
-	}
-	if rest.Tick == 0 || rest.Tick > rest.Through {
-		rest.Tick = rest.Through
-		d.notRun(rest, store.Missed, "the schedule changed while it was queued")
-		return head
 	}
 	if rest.More == 0 {
 		rest.Through = 0
@@ -121,9 +132,9 @@ func (d *decision) giveUp(status, reason string) {
 func (d *decision) end(run *store.Live, r *store.Record) {
 	d.st.Run = nil
 	switch {
-	case d.inDoubt(run.Epoch): // what follows it may have run already
 	case r.Status == store.Succeeded:
 		d.chain(run)
+	case d.inDoubt(run.Epoch): // its retry may have run already
 	case failed(r.Status) && run.Stop == "" && run.Attempt <= d.job.Retries:
 		next := run.Item
 		next.ID, next.Attempt, next.Epoch = store.NewRunID(d.job.Name), run.Attempt+1, d.View.Epoch
@@ -142,11 +153,17 @@ func (j *Job) backoff(attempt int) time.Duration {
 	return wait
 }
 
+// chain triggers the jobs that follow a run. If the run is in doubt so are they,
+// and each records that it may have run already.
 func (d *decision) chain(run *store.Live) {
+	ready, epoch := d.Now, d.View.Epoch
+	if d.inDoubt(run.Epoch) {
+		ready, epoch = min(run.Started, d.View.Horizon), run.Epoch
+	}
 	for _, job := range d.job.Then {
 		d.Chains = append(d.Chains, store.Chain{Job: job, Item: store.Item{
 			ID: store.NewRunID(job), Origin: run.ID, Tick: run.Tick, Attempt: 1,
-			Cause: store.ByChain, Ready: d.Now, Epoch: d.View.Epoch,
+			Cause: store.ByChain, Ready: ready, Epoch: epoch,
 		}})
 	}
 }
@@ -198,7 +215,7 @@ func (d *decision) correct(run *store.Live, r store.Record, reaped int) {
 			st.Queue, r.Retry = st.Queue[1:], ""
 		}
 		// A retry that has started will chain for itself.
-		if r.Retry == "" && !d.inDoubt(run.Epoch) {
+		if r.Retry == "" {
 			d.chain(run)
 		}
 	}

@@ -20,6 +20,14 @@ func (w *world) audit() {
 	for _, r := range w.live() {
 		w.heal(r)
 	}
+	if w.rescheduled {
+		for _, r := range w.live() {
+			w.load(r, w.jobs...)
+		}
+		time.Sleep(requestLife)
+		w.since = w.server.now()
+		time.Sleep(requestLife)
+	}
 	if len(w.live()) == 0 {
 		w.join()
 	}

@@ -19,5 +19,6 @@
 // and may take several tries to repeat.
 //
 // Not simulated: commands and their guardian, a frozen process (only its traffic
-// freezes), programs' locks, wait_replicas, and steps of Redis's clock.
+// freezes), programs' locks, removed jobs, wait_replicas, a full Redis, and steps
+// of Redis's clock.
 package sim

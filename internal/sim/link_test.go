@@ -28,6 +28,7 @@ const (
 	frozen  condition = "frozen"  // requests and replies wait for the thaw
 	echoing condition = "echoing" // each request is run twice, and the second is answered
 	choked  condition = "choked"  // heartbeats fail, and all else passes
+	slow    condition = "slow"    // each message takes 150 ms
 	flaky   condition = "flaky"   // any of these, or a delay, call by call
 )
 
@@ -76,6 +77,8 @@ func (l *link) fate() (condition, time.Duration) {
 		return healthy, latency
 	case l.condition == frozen:
 		return healthy, left + latency
+	case l.condition == slow:
+		return healthy, 150 * ms
 	case l.condition != flaky:
 		return l.condition, latency
 	case l.dice.chance(0.3):

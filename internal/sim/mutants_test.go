@@ -82,7 +82,7 @@ var mutants = []mutant{
 	{"silence adds two heartbeats to the horizon", "the only one to know of a run dies", []edit{
 		{epochLua, "(silent and settle or 0)", "0"},
 	}},
-	{"a finish in doubt queues nothing", "a finish is forgotten after its retry has run", []edit{
+	{"a finish in doubt queues no retry", "a finish is forgotten after its retry has run", []edit{
 		{"internal/policy/run.go", "case d.inDoubt(run.Epoch):", "case false:"},
 	}},
 	{"a new member waits two heartbeats", "a newcomer takes a run and falls silent", []edit{
@@ -105,6 +105,9 @@ var mutants = []mutant{
 	}},
 	{"ticks up to the horizon do not run", "an old snapshot", []edit{
 		{"internal/policy/admit.go", "if d.View.Horizon >= first {", "if false {"},
+	}},
+	{"another config's jitter may have been less", "a tick is forgotten after the replica with less jitter has left", []edit{
+		{"scheduler/step.go", "max(e.configSince(), e.drifted)", "e.configSince()"},
 	}},
 	{"queued runs in doubt do not run", "a queued run is forgotten, and the next is put back twice", []edit{
 		{policyGo, "\td.doubt()\n", ""},

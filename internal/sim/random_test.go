@@ -104,8 +104,8 @@ func (n *nemesis) strike() {
 		n.pause(r, job, n.dice.between(ms, 3*second))
 	case roll < 0.36:
 		n.cancel(r, job)
-	case roll < 0.37:
-		n.shortenLeases(r)
+	case roll < 0.38:
+		n.reconfigure(r)
 	case r == n.spared:
 		r.link.set(echoing, second)
 	case roll < 0.44:
@@ -115,6 +115,20 @@ func (n *nemesis) strike() {
 	default:
 		n.impair(r, pick(n.dice, cut, dark, deaf, frozen, echoing, choked, flaky, flaky), n.dice.mostlyShort(12*second)+200*ms)
 	}
+}
+
+// reconfigure reloads a replica with other settings. It raises no TTL, which is
+// beyond the promises for a moment.
+func (n *nemesis) reconfigure(r *replica) {
+	n.note("== %s reloads with other settings", r.name)
+	n.drifted, n.rescheduled = true, n.rescheduled || n.dice.chance(0.3)
+	n.load(r, each(randomJobs(n.dice), func(j job) job {
+		j.Lock, j.LockTTL, j.Jitter = pick(n.dice, j.Lock, "shared", j.Name+"2"), second, pick(n.dice, 0, 3*second)
+		if n.rescheduled {
+			j.Disabled, j.every = n.dice.chance(0.3), pick(n.dice, j.every, 2*j.every)
+		}
+		return j
+	})...)
 }
 
 // losses has Redis forget, up to three times in quick succession.

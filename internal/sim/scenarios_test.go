@@ -201,6 +201,36 @@ var scenarios = map[string]func(*world){
 			w.violated("a pause holds", "ticker ran")
 		}
 	},
+	"a tick comes during every call": func(w *world) {
+		set := []job{{Job: scheduler.Job{Name: "parent", Then: []string{"child"}}}, {Job: scheduler.Job{Name: "child"}}}
+		for i := range 20 {
+			set = append(set, job{Job: scheduler.Job{Name: fmt.Sprint("tick", i), Jitter: second}, every: second})
+		}
+		r := w.begin(1, set...)[0]
+		w.impair(r, slow, forever)
+		w.trigger(r, "parent")
+		w.nextRun("child")
+	},
+	"a tick is forgotten after its jitter has grown": func(w *world) {
+		r := w.begin(1, punctual())[0]
+		w.nextRun("punctual")
+		w.load(r, jittered())
+		time.Sleep(100 * ms)
+		w.flush()
+		w.nextRun("punctual")
+	},
+	"a tick is forgotten after the replica with less jitter has left": func(w *world) {
+		both := w.begin(2, punctual())
+		w.load(both[1], jittered())
+		w.nextRun("punctual")
+		w.leave(both[0])
+		time.Sleep(100 * ms)
+		w.jobs = []job{jittered()}
+		w.join()
+		time.Sleep(100 * ms)
+		w.flush()
+		w.nextRun("punctual")
+	},
 	"runs outlive an empty restart": func(w *world) { runsOn(w, func() { w.wipe(3 * second) }) },
 	"runs outlive an old snapshot":  func(w *world) { runsOn(w, func() { w.restore(w.forgettable(second), 3*second) }) },
 	"runs outlive FLUSHALL":         func(w *world) { runsOn(w, w.flush) },
@@ -223,6 +253,16 @@ func ticker() job {
 func holder() job {
 	j := scheduler.Job{Name: "holder", LockTTL: 10 * second, StopGrace: 3 * second}
 	return job{Job: j, every: second, work: lasting(10 * second)}
+}
+
+func punctual() job {
+	return job{Job: scheduler.Job{Name: "punctual", LockTTL: 2 * second}, every: 10 * second}
+}
+
+func jittered() job {
+	j := punctual()
+	j.Jitter = j.every
+	return j
 }
 
 func lasting(d time.Duration) func(jobs.Run) (time.Duration, bool) {

@@ -102,7 +102,7 @@ func (w *witness) started(lock string, run jobs.Run) *sighting {
 	}
 	for _, earlier := range w.runs {
 		switch {
-		case earlier.lock != lock:
+		case earlier.lock != lock && earlier.Job != s.Job:
 		case earlier.IdempotencyKey == s.IdempotencyKey && earlier.Attempt == s.Attempt:
 			w.world.violated("once per tick", "%v repeats %v", s, earlier)
 		case !earlier.over:

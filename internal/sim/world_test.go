@@ -43,6 +43,8 @@ type world struct {
 	joined   time.Time              // when the last one did
 	requests map[string][]time.Time // when each job was triggered
 
+	rescheduled bool // replicas have had different schedules, or disabled jobs
+
 	mu        sync.Mutex
 	replicas  []*replica
 	triggered []string // the ids of runs that Trigger promised

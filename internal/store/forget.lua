@@ -8,7 +8,7 @@ if not known or tonumber(known) > tonumber(ARGV[2]) then return {} end
 call('ZREM', KEYS[5], job)
 call('HDEL', KEYS[6], job)
 call('ZREM', KEYS[7], job)
-call('HDEL', KEYS[8], job)
+if call('HDEL', KEYS[8], job) == 1 then call('HSET', META, 'paused', text(micros)) end
 call('HDEL', KEYS[9], unpack(ARGV, 3))
 call('DEL', KEYS[10], KEYS[11])
 return {job}

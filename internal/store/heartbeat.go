@@ -23,7 +23,8 @@ type About struct {
 	ClockOffset int64             `json:"clock_offset,omitempty"`
 	ConfigHash  string            `json:"config_hash"`
 	ConfigSince Millis            `json:"config_since"`
-	Strays      bool              `json:"strays,omitempty"` // it has a run whose lock or TTL is not its config's
+	Drifted     Millis            `json:"drifted,omitempty"` // until when it knows of members with other jobs
+	Strays      bool              `json:"strays,omitempty"`  // it has a run whose lock or TTL is not its config's
 	ConfigError string            `json:"config_error,omitempty"`
 }
 

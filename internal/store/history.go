@@ -21,6 +21,16 @@ type Dossier struct {
 // Dossiers reads jobs as of one moment: for each its newest n records, or all
 // if n is negative, and always its last success and failure.
 func (s *Store) Dossiers(ctx context.Context, n int, jobs ...string) ([]Dossier, error) {
+	dossiers, err := s.dossiers(ctx, s.Client.TxPipeline(), n, jobs)
+	if redis.IsOOMError(err) || redis.IsExecAbortError(err) {
+		// A full Redis refuses even a transaction that only reads. Without one the
+		// records may be a moment newer than the states, so none is missed.
+		return s.dossiers(ctx, s.Client.Pipeline(), n, jobs)
+	}
+	return dossiers, err
+}
+
+func (s *Store) dossiers(ctx context.Context, pipe redis.Pipeliner, n int, jobs []string) ([]Dossier, error) {
 	if len(jobs) == 0 {
 		return nil, nil
 	}
@@ -29,15 +39,14 @@ func (s *Store) Dossiers(ctx context.Context, n int, jobs ...string) ([]Dossier,
 		last := lastFields(job)
 		fields = append(fields, last[:]...)
 	}
-	tx := s.Client.TxPipeline()
-	states, lasts := tx.HMGet(ctx, s.states, jobs...), tx.HMGet(ctx, s.last, fields...)
+	states, lasts := pipe.HMGet(ctx, s.states, jobs...), pipe.HMGet(ctx, s.last, fields...)
 	lists := make([]*redis.StringSliceCmd, len(jobs))
 	for i, job := range jobs {
 		if n != 0 {
-			lists[i] = tx.LRange(ctx, s.historyKey(job), 0, int64(max(n-1, -1)))
+			lists[i] = pipe.LRange(ctx, s.historyKey(job), 0, int64(max(n-1, -1)))
 		}
 	}
-	if _, err := tx.Exec(ctx); err != nil {
+	if _, err := pipe.Exec(ctx); err != nil {
 		return nil, err
 	}
 

@@ -133,13 +133,18 @@ func TestForgetDeletesAllOfAJobThatNobodyHas(t *testing.T) {
 		f.must(f.SetPause(t.Context(), job, Pause{Since: 1, Changed: 1}))
 		f.must(f.Remember(t.Context(), Millis(1+known), []string{job}))
 	}
+	before, _, err := f.Pauses(t.Context(), f.witness())
+	f.must(err)
 	forgotten, err := f.Forget(t.Context(), 1)
 	f.must(err)
 
 	dossiers, err := f.Dossiers(t.Context(), -1, "old", "kept")
 	f.must(err)
-	_, pauses, err := f.Pauses(t.Context(), f.witness())
+	after, pauses, err := f.Pauses(t.Context(), f.witness())
 	f.must(err)
+	if after.Paused == before.Paused {
+		t.Error("replicas are not told that the pause is gone, and would hold the job if it came back")
+	}
 	if !slices.Equal(forgotten, []string{"old"}) || dossiers[0].State.Rev != "" || len(dossiers[0].Records) != 0 || len(dossiers[1].Records) != 1 ||
 		len(pauses) != 1 || f.Client.ZCard(t.Context(), f.due).Val() != 1 || len(f.Client.Keys(t.Context(), "*:old").Val()) != 0 {
 		t.Errorf("forgot %v, and left %+v and %v", forgotten, dossiers, pauses)
