@@ -36,6 +36,7 @@ type Job struct {
 	Retries   int               `yaml:"retries,omitempty"`
 	Backoff   time.Duration     `yaml:"backoff,omitempty"`
 	Jitter    time.Duration     `yaml:"jitter,omitempty"`
+	RunOn     map[string]string `yaml:"run_on,omitempty"` // each replica has the label "name"
 	Then      []string          `yaml:"then,omitempty"`
 	Env       map[string]string `yaml:"env,omitempty"`
 	User      string            `yaml:"user,omitempty"`

@@ -77,7 +77,7 @@ func (r *Replica) WriteConfig() string {
 	data, err := yaml.Marshal(map[string]any{
 		"redis":    r.Redis,
 		"http":     map[string]string{"listen": r.Addr, "token": r.Token},
-		"replica":  map[string]string{"name": r.Name, "drain": r.Drain.String()},
+		"replica":  map[string]any{"name": r.Name, "drain": r.Drain.String(), "labels": map[string]string{"name": r.Name}},
 		"defaults": map[string]int{"history": 10000},
 		"jobs":     jobs,
 	})

@@ -15,12 +15,10 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"github.com/alicebob/miniredis/v2/server"
 
-	"github.com/solocron/solocron/internal/redistest"
 	"github.com/solocron/solocron/scheduler"
 )
 
-// copies returns job under its own name and n-1 more, so that every replica is
-// likely to be the first choice for some tick.
+// copies returns job under its own name and n-1 more.
 func copies(job Job, n int) []Job {
 	jobs := slices.Repeat([]Job{job}, n)
 	for i := 1; i < n; i++ {
@@ -36,17 +34,18 @@ func TestSkewedClocks(t *testing.T) {
 		{0, -1300 * time.Millisecond, 5 * time.Minute},
 	} {
 		t.Run(fmt.Sprint(skews), func(t *testing.T) {
-			_, c := setUp(t, copies(quick, 3)...)
+			_, c := setUp(t, copies(quick, 1+len(skews))...)
+			for i, skew := range skews { // one job for any replica, and one for each
+				c.Jobs[1+i].RunOn = map[string]string{"name": skew.String()}
+			}
 			for _, skew := range skews {
 				r := c.Add(skew.String())
 				r.Skew(skew)
 				r.Start()
 			}
-			redistest.Eventually(t, "every replica has run a tick", func() bool {
-				return !slices.ContainsFunc(c.Replicas, func(r *Replica) bool {
-					return !slices.ContainsFunc(c.Events(), func(e Event) bool { return e.Replica == r.Name })
-				})
-			})
+			for _, job := range c.Jobs {
+				c.AwaitStart(job.Name, 1)
+			}
 			last := goOn(c, 6*time.Second)
 			within(t, "a tick's start among skewed clocks", last.Late(), 0)
 			for _, job := range c.Jobs {
