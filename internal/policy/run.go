@@ -18,8 +18,9 @@ const (
 // start makes the head of the queue the live run, if it can start now.
 func (d *decision) start() {
 	st := d.st
-	if d.Able && st.Run == nil {
-		d.drop(d.outdated, store.Missed, "the schedule changed while it was queued")
+	for d.Able && st.Run == nil && len(st.Queue) > 0 && d.outdated(st.Queue[0]) {
+		d.notRun(st.Queue[0], store.Missed, "the schedule changed while it was queued")
+		st.Queue = st.Queue[1:]
 	}
 	if len(st.Queue) == 0 || d.job.Disabled {
 		return
@@ -46,7 +47,7 @@ func (d *decision) start() {
 	d.ping(Began)
 }
 
-// outdated matches an item of several ticks that the schedule no longer gives.
+// outdated reports whether an item has several ticks that the schedule no longer gives.
 func (d *decision) outdated(item store.Item) bool {
 	if item.More == 0 {
 		return false

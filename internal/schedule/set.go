@@ -22,13 +22,13 @@ func (ss Set) Next(t time.Time) time.Time {
 // Span counts the ticks in (after, through], and returns the last of them in
 // UTC, or the zero time if there is none.
 func (ss Set) Span(after, through time.Time) (count int64, last time.Time) {
-	// A few ticks, the usual case, are cheapest to visit. The many after an
+	// Ticks that are few or far apart are cheapest to visit. The many after an
 	// outage are counted a day at a time.
 	const few = 16
 	var latest int64
 	for to, tick := through.Unix()+1, ss.first(after.Unix()+1); tick < to; tick = ss.first(latest + 1) {
-		n := int64(1)
-		if latest = tick; count >= few {
+		n, dense := int64(1), count >= few && tick-latest < 4*hour
+		if latest = tick; dense {
 			n, latest = ss.tally(tick, min(tick+day, to))
 		}
 		count += n
