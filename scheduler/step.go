@@ -212,6 +212,9 @@ func (e *engine) commit(ctx context.Context, moves []move, batch store.Batch) er
 	now := e.clock.now()
 	for i, m := range moves {
 		switch r, s := results[i], m.slot; {
+		case m.kind == movePutBack && r.Conflict != nil && r.Conflict.Rev == m.New.Rev:
+			// A put-back always writes, so to try again could go on for ever.
+			e.applied(m, confirmed, now)
 		case r.Conflict != nil || r.Err != nil:
 			s.unsure = m.Plan // a re-sent call conflicts with its own first copy
 			e.heard(s, r.Conflict, r.Err)

@@ -20,6 +20,15 @@ func (d *decision) lastInDoubt() Millis {
 	return max(d.job.frontier(d.View.Horizon), min(d.Agreed, d.View.Horizon))
 }
 
+// recovered returns when the replicas were free again to bring back the states
+// of the jobs that Redis last lost. Before then, a job with none may not be new.
+func (d *decision) recovered() Millis {
+	if d.View.Loss != d.View.Epoch {
+		return d.View.Horizon
+	}
+	return max(d.View.Horizon, d.View.Closes, d.View.Quiet)
+}
+
 // doubt records as unknown the waiting items that may have run in writes that
 // Redis lost.
 func (d *decision) doubt() {

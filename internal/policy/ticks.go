@@ -69,7 +69,7 @@ func (d *decision) register() {
 
 func (d *decision) inUseSince(source Source) Millis {
 	added := d.Now.Add(-d.Local.Sub(source.Added)).Sooner(d.ConfigSince)
-	if d.brandNew && added > d.View.Horizon && d.Now.Sub(added) < tooLate && d.job.CatchUp != All {
+	if d.brandNew && added > d.recovered() && d.Now.Sub(added) < tooLate && d.job.CatchUp != All {
 		// A replica's first seconds are spent joining. A job that ticked more
 		// than once in them begins with the last tick, and has missed nothing.
 		if _, last := d.job.Schedule.Span(added.Time(), d.job.frontier(d.Now).Time()); !last.IsZero() {

@@ -118,6 +118,12 @@ var mutants = []mutant{
 	{"a request is not sent into a new epoch", "a trigger is sent again after its run is forgotten", []edit{
 		{"scheduler/control.go", "*sent != 0 && view.Epoch != *sent", "false"},
 	}},
+	{"a put-back knows its own first copy", "each call of a check-in arrives twice", []edit{
+		{"scheduler/step.go", "case m.kind == movePutBack && r.Conflict", "case false && r.Conflict"},
+	}},
+	{"a job with no state just after a loss is not new", "a newcomer with other jobs is held back after a loss", []edit{
+		{"internal/policy/ticks.go", "added > d.recovered()", "added > d.View.Horizon"},
+	}},
 	{"leases are put back", "runs outlive an empty restart", []edit{
 		{epochLua, "if not value or tonumber(parse(value).fence) < tonumber(number) then", "if false then"},
 	}},

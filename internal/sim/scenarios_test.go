@@ -32,7 +32,9 @@ var scenarios = map[string]func(*world){
 		time.Sleep(10 * second)
 	},
 	"a holder is cut off": func(w *world) {
-		w.begin(2, holder())
+		j := holder()
+		j.work = lasting(j.LockTTL + 2*second)
+		w.begin(2, j)
 		w.impair(w.nextRun("holder"), dark, 12*second)
 		time.Sleep(12 * second)
 	},
@@ -125,7 +127,7 @@ var scenarios = map[string]func(*world){
 	"the first choice dies while a job is held back": func(w *world) {
 		j := ticker()
 		j.every, j.LockTTL = time.Minute, longestTTL
-		w.sleepUntilTick(j.every, 50*second)
+		w.sleepUntilTick(j.every, 55*second)
 		all := w.begin(3, j)
 		w.crash(all[0])
 		w.flush()
@@ -168,7 +170,8 @@ var scenarios = map[string]func(*world){
 		w.nextRun("queue")
 		w.nextRun("queue")
 		w.restore(before, 0)
-		w.impair(r, echoing, 2*second)
+		time.Sleep(1500 * ms)
+		w.restart(0)
 		time.Sleep(6 * second)
 	},
 	"a trigger is sent again after its run is forgotten": func(w *world) {
@@ -190,6 +193,25 @@ var scenarios = map[string]func(*world){
 		}
 		w.restart(0)
 		time.Sleep(3 * second)
+	},
+	"each call of a check-in arrives twice": func(w *world) {
+		j := ticker()
+		j.LockTTL = longestTTL
+		w.begin(2, holder(), j)
+		w.impair(w.nextRun("holder"), echoing, longestTTL)
+		w.flush()
+		w.wantTicksWithin(5 * second)
+	},
+	"a newcomer with other jobs is held back after a loss": func(w *world) {
+		j := ticker()
+		j.CatchUp, j.LockTTL = scheduler.CatchUpLatest, longestTTL
+		both := w.begin(2, j)
+		w.crash(both[0])
+		w.flush()
+		time.Sleep(3 * second)
+		w.leave(both[1])
+		w.shortenLeases(w.join())
+		w.nextRun("ticker")
 	},
 	"a pause outlives a loss": func(w *world) {
 		w.pause(w.begin(2, ticker())[0], "ticker", 10*second)
@@ -288,16 +310,21 @@ func runsOn(w *world, lose func()) {
 	w.nextRun("holder")
 	time.Sleep(w.dice.between(0, 3*second))
 	lose()
-	ticks := len(w.witness.seen("ticker"))
-	time.Sleep(4 * second)
-	if len(w.witness.seen("ticker")) == ticks {
-		w.violated("all resumes", "no tick has started within 4s")
-	}
+	w.wantTicksWithin(4 * second)
 	time.Sleep(8 * second)
 	for _, s := range w.witness.seen("holder") {
 		if s.err != nil {
 			w.violated("running jobs run on", "%v: %v", &s, s.err)
 		}
+	}
+}
+
+// wantTicksWithin lets some time pass, in which ticker must start.
+func (w *world) wantTicksWithin(d time.Duration) {
+	ticks := len(w.witness.seen("ticker"))
+	time.Sleep(d)
+	if len(w.witness.seen("ticker")) == ticks {
+		w.violated("all resumes", "no tick has started within %v", d)
 	}
 }
 

@@ -103,7 +103,7 @@ func (w *witness) started(lock string, run jobs.Run) *sighting {
 	for _, earlier := range w.runs {
 		switch {
 		case earlier.lock != lock && earlier.Job != s.Job:
-		case earlier.IdempotencyKey == s.IdempotencyKey && earlier.Attempt == s.Attempt:
+		case earlier.ID == s.ID, earlier.IdempotencyKey == s.IdempotencyKey && earlier.Attempt == s.Attempt:
 			w.world.violated("once per tick", "%v repeats %v", s, earlier)
 		case !earlier.over:
 			w.world.violated("never two at once", "%v overlaps %v", s, earlier)
