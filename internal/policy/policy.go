@@ -164,7 +164,7 @@ func Step(job *Job, old *store.State, facts Facts) *Plan {
 // heldUntil returns when any lease of a replica that missed the roll call has
 // run out. Until then the job could be running there.
 func (d *decision) heldUntil() Millis {
-	return min(d.View.Quiet, d.View.Opened().Add(d.LongestTTL))
+	return min(d.View.Quiet, max(d.View.Opened(), d.View.Heard).Add(d.LongestTTL))
 }
 
 // done works out when the job is next due.

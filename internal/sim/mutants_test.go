@@ -97,6 +97,12 @@ var mutants = []mutant{
 	{"a silent member's own TTL counts", "a silent holder has a longer lease than the config gives", []edit{
 		{rollCallGo, "longest = max(longest, m.Keep)", ""},
 	}},
+	{"a silent member is awaited while it renews", "a holder renews but cannot answer, and the others name another lock", []edit{
+		{"internal/store/renew.lua", "awaitFor(roll, id, now + longest", "awaitFor(roll, id, now + 1"},
+	}},
+	{"a job's wait counts from a silent member's last renewal", "a holder renews but cannot answer, and the others name another lock", []edit{
+		{"internal/store/renew.lua", "view.heard = now", ""},
+	}},
 	{"a held job is looked at again", "the first choice dies while a job is held back", []edit{
 		{"scheduler/step.go", " && now >= e.view.Quiet:", ":"},
 	}},

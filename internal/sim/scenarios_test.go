@@ -124,6 +124,22 @@ var scenarios = map[string]func(*world){
 		w.flush()
 		time.Sleep(10 * second)
 	},
+	"a holder renews but cannot answer, and the others name another lock": func(w *world) {
+		j := holder()
+		j.LockTTL = 2 * second
+		w.begin(2, j)
+		r := w.nextRun("holder")
+		j.Lock, w.drifted = "another", true
+		for _, other := range w.live() {
+			if other != r {
+				w.load(other, j)
+			}
+		}
+		time.Sleep(1500 * ms)
+		w.impair(r, choked, 8*second)
+		w.flush()
+		time.Sleep(8 * second)
+	},
 	"the first choice dies while a job is held back": func(w *world) {
 		j := ticker()
 		j.every, j.LockTTL = time.Minute, longestTTL

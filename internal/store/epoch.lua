@@ -10,7 +10,7 @@
 local MEMBERS, STATES, DUE, RENEWED, PAUSES, ALERTS, LAST = KEYS[5], KEYS[6], KEYS[7], KEYS[8], KEYS[9], KEYS[10], KEYS[11]
 local callerEpoch, callerSeen, settle = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 
-local FIELDS = {'written', 'epoch', 'version', 'closes', 'quiet', 'horizon', 'loss', 'paused'}
+local FIELDS = {'written', 'epoch', 'version', 'closes', 'quiet', 'horizon', 'loss', 'paused', 'heard'}
 local stored = call('HMGET', META, 'server', unpack(FIELDS))
 local view = {}
 for i, field in ipairs(FIELDS) do view[field] = tonumber(stored[i + 1]) or 0 end
@@ -40,10 +40,14 @@ end
 --   top            the highest `seen` of any answer
 --   lossy          whether an answer proved a loss
 --   horizon, loss  those of earlier roll calls
---   awaited        by member: its `keep`, or "0" once it has answered
+--   awaited        by member: how long after the opening it may hold a lease, or "0" once it has answered
 local function loadRoll()
   local roll = call('HGET', META, 'roll')
   return roll and cjson.decode(roll)
+end
+
+local function awaitFor(roll, id, time)
+  roll.awaited[id] = text(math.max(tonumber(roll.awaited[id] or 0), time))
 end
 
 -- tally stores a roll call and what follows from it as it stands. No replica

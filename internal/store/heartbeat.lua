@@ -19,8 +19,8 @@ if checkIn ~= '' then
   roll.top = text(math.max(tonumber(roll.top), seen))
   if view.written < gate * 1000 or now < gate then
     for other, value in pairs(checkIn.members) do
-      if not roll.awaited[other] then
-        roll.awaited[other] = member(value).keep
+      if roll.awaited[other] ~= '0' then
+        awaitFor(roll, other, tonumber(member(value).keep))
         -- Listed again, it is known to all, and a second loss awaits it too.
         call('HSETNX', MEMBERS, other, value)
       end

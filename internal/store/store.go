@@ -103,6 +103,7 @@ type View struct {
 
 	Closes Millis // until then the roll call is open, and nothing is decided
 	Quiet  Millis // until then a replica that has not answered it may hold a lease
+	Heard  Millis // when such a replica last renewed one
 
 	// What was due up to Horizon may have run without a trace, and so may
 	// whatever was queued or running in an epoch before Loss.
@@ -136,7 +137,7 @@ func (s *Store) eval(ctx context.Context, script *redis.Script, call *lease.Call
 	}
 	return View{
 		Now: Millis(n[0]), Written: n[1], Epoch: n[2], Version: n[3], Closes: Millis(n[4]),
-		Quiet: Millis(n[5]), Horizon: Millis(n[6]), Loss: n[7], Paused: n[8],
+		Quiet: Millis(n[5]), Horizon: Millis(n[6]), Loss: n[7], Paused: n[8], Heard: Millis(n[9]),
 	}, reply[1:], err
 }
 
