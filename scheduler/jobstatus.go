@@ -162,7 +162,11 @@ func (d *directory) describe(j *job, dossier store.Dossier, lock *Lock) JobStatu
 // explain says what a job is doing, and why it is not running if it is not.
 func (d *directory) explain(j *job, st *store.State, lock *Lock) (State, string) {
 	pause, paused := d.Pauses.Holding(j.Name, d.Now)
-	overdue := st.Due != 0 && d.Now.Sub(st.Due) > heartbeat
+	due := st.Due
+	if st.Rev == "" && d.Now < d.Quiet { // Redis has lost the state
+		due = j.policy.NextDue(d.Horizon)
+	}
+	overdue := due != 0 && d.Now.Sub(due) > heartbeat
 	switch {
 	case st.Run != nil && st.Run.Stop != "":
 		return StateRunning, "stopping: " + st.Run.Stop

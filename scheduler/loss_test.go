@@ -1,6 +1,7 @@
 package scheduler_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -117,4 +118,22 @@ func TestRunStopsAtOnceIfAProgramTookItsLockFromAnEmptyRedis(t *testing.T) {
 	must(t, err)
 	proxy.Heal()
 	r.await(t, id, scheduler.RunLost)
+}
+
+func TestJobSaysThatItWaitsForASilentReplica(t *testing.T) {
+	t.Parallel()
+	server := redistest.Start(t)
+	proxy := redistest.NewProxy(t, server.URL())
+	job := scheduler.Job{Name: "tick", Schedule: everySecond, LockTTL: time.Hour, Task: succeed}
+	r := start(t, redistest.Open(t, server.URL()), scheduler.Config{}, job)
+	ready(t, start(t, redistest.Open(t, proxy.URL()), scheduler.Config{}, job))
+	r.awaitHistory(t, "tick", scheduler.RunSucceeded, 2)
+
+	proxy.Cut()
+	defer proxy.Heal()
+	server.Do("FLUSHALL")
+	redistest.Eventually(t, "the job says why it does not run", func() bool {
+		status, _ := r.Job(t.Context(), "tick")
+		return status.State == scheduler.StateWaiting && strings.Contains(status.Reason, "has not answered the roll call")
+	})
 }

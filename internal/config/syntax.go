@@ -136,5 +136,9 @@ func (d *decoder) explainSyntax(err error, read []byte) {
 			}
 		}
 	}
-	d.errorf(&yaml.Node{Line: first, Column: 1}, "not valid YAML: %s; check the indentation, quotes and brackets from here to line %d", message, max(first, len(lines)))
+	where := "here and above"
+	if len(lines) > first {
+		where = "from here to line " + strconv.Itoa(len(lines))
+	}
+	d.errorf(&yaml.Node{Line: first, Column: 1}, "not valid YAML: %s; check the indentation, quotes and brackets %s", message, where)
 }
