@@ -41,7 +41,7 @@ func writePlot(path string, results []result) error {
 	}
 	tiles := draw.Tiles{
 		Cols: min(columns, len(panels)), Rows: (len(panels) + columns - 1) / columns,
-		PadX: 20, PadY: 20, PadTop: 10, PadBottom: 10, PadLeft: 10, PadRight: 10,
+		PadX: 20, PadY: 20, PadTop: 10, PadBottom: 10, PadLeft: 10, PadRight: 30,
 	}
 	svg := vgsvg.New(vg.Length(tiles.Cols*panelWidth), vg.Length(tiles.Rows*panelHeight))
 	canvas := draw.New(svg)
@@ -54,7 +54,8 @@ func writePlot(path string, results []result) error {
 	if _, err := svg.WriteTo(&out); err != nil {
 		return err
 	}
-	return os.WriteFile(path, out.Bytes(), 0o644)
+	// The text is laid out for Liberation Sans, and these have the same widths.
+	return os.WriteFile(path, bytes.ReplaceAll(out.Bytes(), []byte("Liberation Sans"), []byte("Liberation Sans,Arial,Helvetica")), 0o644)
 }
 
 // panel has a bar for each contender's median, labelled with the spread.
