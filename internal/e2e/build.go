@@ -77,9 +77,10 @@ func build() (string, error) {
 		return "", err
 	}
 	// With -trimpath the build cache does not depend on this directory's name.
-	cmd := exec.Command(path("go/bin/go"), "build", "-trimpath", "-buildvcs=false", "-ldflags=-s", "-overlay", path("overlay.json"),
-		"-o", path("solocron"), "github.com/solocron/solocron/cmd/solocron")
-	cmd.Env = append(os.Environ(), "GOROOT="+path("go"), "CGO_ENABLED=0", "GOFLAGS=")
+	// The overlay recompiles nearly everything; no DWARF and less collecting save a third of that.
+	cmd := exec.Command(path("go/bin/go"), "build", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-s",
+		"-overlay", path("overlay.json"), "-o", path("solocron"), "github.com/solocron/solocron/cmd/solocron")
+	cmd.Env = append(os.Environ(), "GOROOT="+path("go"), "CGO_ENABLED=0", "GOFLAGS=", "GOGC=400")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building solocron: %w\n%s", err, out)
 	}

@@ -183,7 +183,7 @@ func TestMutants(t *testing.T) {
 			case *mutate:
 				// The failure that is hoped for is an error too, so the output decides.
 				output, _ := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-failfast",
-					"-count", strconv.Itoa(tries/scenarioSeeds), "-run", "Scenarios/^"+m.scenario+"$").CombinedOutput()
+					"-count", strconv.FormatUint(tries/scenarioSeeds, 10), "-run", "Scenarios/^"+m.scenario+"$").CombinedOutput()
 				report = string(output)
 			default:
 				return

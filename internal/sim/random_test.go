@@ -12,6 +12,14 @@ import (
 	"github.com/solocron/solocron/scheduler"
 )
 
+// The race detector slows the Lua interpreter many times over, so it gets fewer seeds.
+var defaultSeeds, scenarioSeeds = func() (uint64, uint64) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return 12, 1
+	}
+	return 100, 3
+}()
+
 var (
 	seeds     = flag.Uint64("seeds", defaultSeeds, "how many random stories to simulate")
 	firstSeed = flag.Uint64("first", 0, "the first of their seeds")

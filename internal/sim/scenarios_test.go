@@ -276,7 +276,7 @@ var scenarios = map[string]func(*world){
 
 func TestScenarios(t *testing.T) {
 	for name, story := range scenarios {
-		for seed := range uint64(scenarioSeeds) {
+		for seed := range scenarioSeeds {
 			verify(t, fmt.Sprint(name, "/", seed), seed, story)
 		}
 	}
