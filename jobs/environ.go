@@ -9,6 +9,7 @@ import (
 
 	"github.com/solocron/solocron/internal/account"
 	"github.com/solocron/solocron/internal/envfile"
+	"github.com/solocron/solocron/internal/param"
 )
 
 // environ lists a local command's variables, each after those that it overrides.
@@ -38,6 +39,9 @@ func (c Command) ownEnviron(run Run) (env []string, err error) {
 		for name, value := range layer {
 			env = append(env, name+"="+value)
 		}
+	}
+	for name, value := range run.params() {
+		env = append(env, param.Variable(name)+"="+value)
 	}
 	return env, nil
 }

@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,12 +16,18 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/solocron/solocron/internal/placeholder"
 	"github.com/solocron/solocron/internal/retryafter"
 )
 
 // HTTP is a task that sends one request. The request describes the run in the
 // headers Solocron-Job, Solocron-Run-Id, Solocron-Scheduled, Solocron-Date,
-// Solocron-Attempt, Solocron-Fence, Solocron-Replica and Idempotency-Key.
+// Solocron-Attempt, Solocron-Fence, Solocron-Replica, Solocron-Key (for an
+// instance) and Idempotency-Key.
+//
+// {{NAME}} stands for a param, or for key, date, scheduled or run_id, in the strings
+// of JSON and, if the run has a key or params, in the path and the query of URL. The
+// value is escaped for its place.
 //
 // A run never sends its request twice, and follows no redirect: that could turn
 // a POST into a GET, hand the headers to another host, or let a login page pass
@@ -38,6 +45,8 @@ type HTTP struct {
 	Method  string
 	Headers map[string]string
 	Body    string
+	// JSON is a body that is sent as application/json, in place of Body.
+	JSON json.RawMessage
 	// ExpectStatus lists the statuses that mean success. It defaults to any 2xx.
 	ExpectStatus []int
 }
@@ -67,6 +76,8 @@ func (h HTTP) Validate() error {
 	switch {
 	case h.URL == "":
 		return errors.New("url is required")
+	case err != nil && placeholder.InHost(h.URL):
+		return errors.New("url may have a {{NAME}} only in its path and its query")
 	case err != nil: // not wrapped, since it quotes the URL
 		return errors.New("url is malformed: check its port, and percent-encode spaces, % and a password's punctuation")
 	case u.Scheme != "http" && u.Scheme != "https":
@@ -77,6 +88,10 @@ func (h HTTP) Validate() error {
 		return errors.New("url has a space in its query: write it as %20")
 	case h.Method != "" && !token.MatchString(h.Method):
 		return fmt.Errorf("method %q is not an HTTP method", h.Method)
+	case len(h.JSON) > 0 && h.Body != "":
+		return errors.New("a request has either body or json")
+	case len(h.JSON) > 0 && !json.Valid(h.JSON):
+		return errors.New("json is not valid JSON")
 	}
 	seen := make(map[string]bool, len(h.Headers))
 	for _, name := range slices.Sorted(maps.Keys(h.Headers)) {
@@ -117,15 +132,22 @@ func (h HTTP) request(ctx context.Context, run Run) (*http.Request, error) {
 	if err := h.Validate(); err != nil {
 		return nil, err
 	}
-	method := strings.ToUpper(h.Method)
-	if method == "" && h.Body != "" {
-		method = http.MethodPost
-	}
-	req, err := http.NewRequestWithContext(ctx, method, h.URL, strings.NewReader(h.Body))
+	target, body, err := h.fill(run)
 	if err != nil {
 		return nil, err
 	}
+	method := strings.ToUpper(h.Method)
+	if method == "" && body != "" {
+		method = http.MethodPost
+	}
+	req, err := http.NewRequestWithContext(ctx, method, target, strings.NewReader(body))
+	if err != nil {
+		return nil, errors.New("url is malformed once its placeholders are filled") // The error quotes the URL.
+	}
 	req.Header.Set("User-Agent", "solocron")
+	if len(h.JSON) > 0 {
+		req.Header.Set("Content-Type", "application/json")
+	}
 	if user := req.URL.User; user != nil {
 		password, _ := user.Password()
 		req.SetBasicAuth(user.Username(), password)
@@ -141,6 +163,19 @@ func (h HTTP) request(ctx context.Context, run Run) (*http.Request, error) {
 	}
 	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 	return req, nil
+}
+
+// fill returns the URL and the body of a run's request.
+func (h HTTP) fill(run Run) (target, body string, err error) {
+	target, body = h.URL, h.Body
+	if len(h.JSON) > 0 {
+		body = placeholder.FillJSON(string(h.JSON), run.placeholders())
+	}
+	// Any other job's URL is sent as it is written, as in the first release.
+	if run.Key != "" || run.Params != nil {
+		target, err = placeholder.FillURL(h.URL, run.placeholders())
+	}
+	return target, body, err
 }
 
 // exchange goes straight to the transport: an http.Client would add redirects,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"strconv"
 	"time"
 
@@ -23,6 +24,10 @@ type Task interface {
 type Run struct {
 	ID  string
 	Job string
+	// Key names the job's instance. It is empty if the job has no instances.
+	Key string
+	// Params is nil unless the job declares some. Param reads one.
+	Params *Params
 	// Namespace is that of the replica's cluster.
 	Namespace string
 	// Scheduled is the tick, in the job's time zone.
@@ -45,9 +50,30 @@ type Run struct {
 	Output, ErrOutput io.Writer
 }
 
+// Params is the text that travels with a run, by name.
+type Params map[string]string
+
+// Param returns a param's value, or "" if it has none.
+func (r Run) Param(name string) string { return r.params()[name] }
+
+func (r Run) params() Params {
+	if r.Params == nil {
+		return nil
+	}
+	return *r.Params
+}
+
+// placeholders is what each {{NAME}} in a request stands for.
+func (r Run) placeholders() map[string]string {
+	told := r.variables()
+	values := map[string]string{"key": r.Key, "date": told["SOLOCRON_DATE"], "scheduled": told["SOLOCRON_SCHEDULED"], "run_id": r.ID}
+	maps.Copy(values, r.params())
+	return values
+}
+
 // variables is what a command or a request is told about its run.
 func (r Run) variables() map[string]string {
-	return map[string]string{
+	variables := map[string]string{
 		"SOLOCRON_JOB":       r.Job,
 		"SOLOCRON_RUN_ID":    r.ID,
 		"SOLOCRON_SCHEDULED": r.Scheduled.UTC().Format(time.RFC3339),
@@ -56,6 +82,10 @@ func (r Run) variables() map[string]string {
 		"SOLOCRON_FENCE":     strconv.FormatInt(r.Fence, 10),
 		"SOLOCRON_REPLICA":   r.Replica,
 	}
+	if r.Key != "" {
+		variables["SOLOCRON_KEY"] = r.Key
+	}
+	return variables
 }
 
 // ExitError reports a command that ended with a status other than 0.

@@ -8,6 +8,9 @@ type Cache struct {
 	entries map[cacheKey]cacheEntry
 }
 
+// maxCached bounds a cache, since stored schedules can all differ.
+const maxCached = 4096
+
 type cacheKey struct {
 	expr string
 	zone *time.Location
@@ -27,7 +30,7 @@ func (c *Cache) Parse(expr string, zone *time.Location, job string) (*Schedule, 
 		if entry.err == nil && !entry.schedule.DependsOnJob() {
 			entry.err = entry.schedule.checkFires()
 		}
-		if c.entries == nil {
+		if c.entries == nil || len(c.entries) == maxCached {
 			c.entries = map[cacheKey]cacheEntry{}
 		}
 		c.entries[key] = entry

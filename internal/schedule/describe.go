@@ -16,6 +16,9 @@ import (
 // Describe says the schedule in plain words, such as "at 02:30 on Monday to
 // Friday". It leaves the zone out.
 func (s *Schedule) Describe() string {
+	if s.at != 0 {
+		return "once, at " + strings.Replace(s.OneOff().Format("15:04:05 on 2 January 2006"), ":00 ", " ", 1)
+	}
 	if s.every > 0 {
 		return "every " + duration.Format(time.Duration(s.every)*time.Second)
 	}

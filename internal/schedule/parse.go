@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -42,7 +43,7 @@ func parse(expr string, zone *time.Location) (*Schedule, error) {
 	if len(expr) > maxLength {
 		return nil, fmt.Errorf("longer than %d bytes", maxLength)
 	}
-	s := &Schedule{zone: cmp.Or(zone, time.UTC)}
+	s := &Schedule{zone: cmp.Or(zone, time.UTC), start: math.MinInt64, end: never}
 	prefix, words, err := s.parseZone(strings.Fields(expr))
 	if err != nil {
 		return nil, err
@@ -84,10 +85,12 @@ func (s *Schedule) parseDescriptor(word string, args []string) error {
 	switch {
 	case name == "@every":
 		return s.parseInterval(args)
+	case name == "@at":
+		return s.parseInstant(args)
 	case name == "@reboot":
 		return errors.New("@reboot has no meaning in a cluster: leave schedule out, and trigger the job when it is needed")
 	case !known:
-		names := []string{"@yearly", "@monthly", "@weekly", "@daily", "@hourly", "@minutely", "@every"}
+		names := []string{"@yearly", "@monthly", "@weekly", "@daily", "@hourly", "@minutely", "@every", "@at"}
 		if near := suggest.Nearest(name, names); near != "" {
 			return fmt.Errorf("unknown descriptor %q: did you mean %s?", word, near)
 		}
@@ -164,7 +167,7 @@ func (s *Schedule) checkFires() error {
 		from = newYear(s.years[0]) - day
 	}
 	switch {
-	case s.first(from) != never:
+	case s.at != 0, s.first(from) != never:
 		return nil
 	case s.match(from, s.searchEnd(from)) != never:
 		return fmt.Errorf("%w: daylight saving in %s skips all of its times", ErrNever, s.zone)

@@ -34,7 +34,12 @@ const (
 type Schedule struct {
 	calendar
 	// every is the seconds between ticks under @every, which has no calendar.
-	every    int64
+	every int64
+	// at is the tick of an @at, or zero.
+	at int64
+	// Only the ticks in [start, end) count.
+	start, end int64
+
 	fixed    bool
 	zone     *time.Location
 	choices  []choice
@@ -46,7 +51,7 @@ type Schedule struct {
 func (s *Schedule) Zone() *time.Location { return s.zone }
 
 // Next returns the first tick after t, in the schedule's zone, or the zero time
-// if its last year has no more.
+// if it has no more.
 func (s *Schedule) Next(t time.Time) time.Time {
 	tick := s.first(t.Unix() + 1)
 	if tick == never {
@@ -57,6 +62,13 @@ func (s *Schedule) Next(t time.Time) time.Time {
 
 // first returns the first tick at or after from, both in Unix seconds.
 func (s *Schedule) first(from int64) int64 {
+	if tick := s.firstUnbounded(max(from, s.start)); tick < s.end {
+		return tick
+	}
+	return never
+}
+
+func (s *Schedule) firstUnbounded(from int64) int64 {
 	if s.every > 0 {
 		return floor(from+s.every-1, s.every)
 	}

@@ -82,18 +82,22 @@ func (w *window) add(at int64, seconds set, end int64) {
 
 // addTicks adds the schedule's ticks to w, about a minute's worth at a time.
 func (s *Schedule) addTicks(w *window) {
+	from, to := max(w.from, s.start), min(w.to, s.end)
+	if from >= to {
+		return
+	}
 	if s.every > 0 {
 		var seconds set
 		var stride int64
 		for ; stride < 64; stride += s.every {
 			seconds |= 1 << stride
 		}
-		for at := s.first(w.from); at < w.to; at += stride {
-			w.add(at, seconds, w.to)
+		for at := s.first(from); at < to; at += stride {
+			w.add(at, seconds, to)
 		}
 		return
 	}
-	for period := range s.zonePeriods(w.from, w.to) {
+	for period := range s.zonePeriods(from, to) {
 		opening, end := period.start+period.offset, period.hi-period.offset
 		if s.match(period.lo, opening) != never {
 			w.add(period.start, 1, end)
