@@ -22,7 +22,7 @@ linters:
         model:
           files: ["**/scheduler/internal/model/*.go", "!$test"]
           list-mode: strict
-          allow: [cmp$, encoding/json$, slices$, strconv$, strings$, time$, github.com/solocron/solocron/internal/runstatus]
+          allow: [cmp$, encoding/json$, maps$, slices$, strconv$, strings$, time$, github.com/solocron/solocron/internal/runstatus]
         policy:
           files: ["**/scheduler/internal/policy/*.go", "!$test"]
           list-mode: strict
@@ -37,6 +37,7 @@ linters:
             - time$
             - github.com/cespare/xxhash/v2
             - github.com/solocron/solocron/internal/duration
+            - github.com/solocron/solocron/internal/param
             - github.com/solocron/solocron/internal/runstatus
             - github.com/solocron/solocron/internal/schedule
             - github.com/solocron/solocron/scheduler/internal/model

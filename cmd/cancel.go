@@ -13,8 +13,9 @@ func (a *app) cancelCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "cancel JOB",
 		Short: "Stop a job's run, and drop what it has queued",
-		Long: `Stop a job's run, on whichever replica it is, and drop its queued runs and retries.
-The run has its stop_grace to end. Later ticks run as usual; "solocron pause" stops those.`,
+		Long: `Stop a job's run, on whichever replica it is, and drop its queued and postponed runs and retries.
+The run has its stop_grace to end. Later ticks run as usual; "solocron pause" stops those.
+The bare name of a job covers all its instances.`,
 		Example: `  solocron cancel backup`,
 		Args:    oneJob,
 	}

@@ -2,6 +2,10 @@ package cmd
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/solocron/solocron/internal/cli/table"
@@ -57,6 +61,22 @@ var statusStyles = map[runstatus.Color]table.Style{
 
 func statusCell(status scheduler.RunStatus) table.Cell {
 	return table.Cell{Text: string(status), Style: statusStyles[runstatus.Status(status).Color()]}
+}
+
+// instanceName returns the name of the job or the instance that has a run.
+func instanceName(run scheduler.Run) string { return strings.TrimSuffix(run.Job+"@"+run.Key, "@") }
+
+// paramsText writes params in the order of their names, with long values cut.
+func paramsText(params map[string]string) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		value, cut := []rune(params[name]), ""
+		if len(value) > 60 {
+			value, cut = value[:60], "…"
+		}
+		pairs = append(pairs, name+"="+strconv.Quote(string(value))+cut)
+	}
+	return strings.Join(pairs, " ")
 }
 
 // counted writes "1 tick" or "3 ticks".

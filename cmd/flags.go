@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 )
@@ -47,4 +48,23 @@ func timeFlag(c *cobra.Command, name, usage string) *time.Time {
 		return nil
 	})
 	return t
+}
+
+// paramFlag adds -p, and returns the map that it fills.
+func paramFlag(c *cobra.Command) map[string]string {
+	params := map[string]string{}
+	c.Flags().FuncP("param", "p", "a param, as `NAME=VALUE`; may be repeated", func(text string) error {
+		name, value, ok := strings.Cut(text, "=")
+		switch _, given := params[name]; {
+		case !ok || name == "":
+			return errors.New("it must be NAME=VALUE")
+		case given:
+			return fmt.Errorf("%s is given twice", name)
+		case !utf8.ValidString(text):
+			return errors.New("it must be UTF-8 text")
+		}
+		params[name] = value
+		return nil
+	})
+	return params
 }

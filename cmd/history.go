@@ -1,7 +1,9 @@
 package cmd
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/solocron/solocron/internal/cli/table"
 	"github.com/solocron/solocron/internal/duration"
 	"github.com/solocron/solocron/internal/runstatus"
+	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -21,7 +24,7 @@ func (a *app) historyCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "history JOB",
 		Short: "List a job's runs, and its ticks that did not run",
-		Long:  "List a job's runs, newest first, and its ticks that did not run, with the reason.\nTicks are shown in the job's time zone.",
+		Long:  "List a job's runs, newest first, and its ticks that did not run, with the reason.\nTicks are shown in the job's time zone. The bare name of a job covers all its instances.",
 		Example: `  solocron history backup
   solocron history backup --since 7d --status failed`,
 		Args: oneJob,
@@ -70,7 +73,16 @@ func (a *app) historyCommand() *cobra.Command {
 }
 
 func historyTable(runs []scheduler.Run, zone *time.Location, now time.Time) *table.Table {
-	t := table.New("TICK", "STATUS", "STARTED", "TOOK", "REPLICA", "CAUSE", "ATTEMPT", "RUN", "REASON")
+	headings := []string{"TICK", "STATUS", "STARTED", "TOOK", "REPLICA", "CAUSE", "ATTEMPT", "RUN", "REASON"}
+	keyed := slices.ContainsFunc(runs, func(run scheduler.Run) bool { return run.Key != "" })
+	if keyed {
+		headings = slices.Insert(headings, 0, "KEY")
+	}
+	withParams := slices.ContainsFunc(runs, func(run scheduler.Run) bool { return run.Params != nil })
+	if withParams {
+		headings = slices.Insert(headings, len(headings)-1, "PARAMS")
+	}
+	t := table.New(headings...)
 	for _, run := range runs {
 		took, replica, attempt, id, reason := nothing, nothing, nothing, nothing, run.Error
 		if run.StartedAt != nil {
@@ -84,8 +96,16 @@ func historyTable(runs []scheduler.Run, zone *time.Location, now time.Time) *tab
 		if run.Ticks > 1 && run.Through != nil {
 			reason = fmt.Sprintf("%d ticks, through %s: %s", run.Ticks, run.Through.In(zone).Format(time.RFC3339), reason)
 		}
-		t.Add(table.Plain(run.Scheduled.In(zone).Format(time.RFC3339)), statusCell(run.Status), timeCell(run.StartedAt, now),
-			took, replica, table.Plain(string(run.Cause)), attempt, id, table.Plain(reason))
+		var cells []table.Cell
+		if keyed {
+			cells = append(cells, table.Plain(cmp.Or(run.Key, "-")))
+		}
+		cells = append(cells, table.Plain(run.Scheduled.In(zone).Format(time.RFC3339)), statusCell(run.Status), timeCell(run.StartedAt, now),
+			took, replica, table.Plain(string(run.Cause)), attempt, id)
+		if withParams {
+			cells = append(cells, table.Plain(cmp.Or(paramsText(*cmp.Or(run.Params, &jobs.Params{})), "-")))
+		}
+		t.Add(append(cells, table.Plain(reason))...)
 	}
 	return t
 }

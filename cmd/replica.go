@@ -26,6 +26,7 @@ func (a *app) replicaForgetCommand() *cobra.Command {
 		Long: `Vouch that a silent replica is dead. Its runs are recorded as lost, and jobs stop
 waiting for its leases to run out. Be sure of it: if the replica is only cut off
 from Redis, a job can then run twice at once. A live replica is never forgotten.
+Its instances of jobs with each: replica are removed, even if it has long left the cluster.
 
 If it has jobs in containers, over SSH or in pods, this first waits for their
 guardians to kill them, which takes up to 31 seconds.`,

@@ -47,6 +47,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.pauseCommand(),
 		a.resumeCommand(),
 		a.cancelCommand(),
+		a.scheduleCommand(),
 		a.replicaCommand(),
 
 		// Schedules and crontabs.

@@ -53,11 +53,12 @@ With JOB, only the jobs whose names contain it. Fails if the replica cannot reac
 
 func matchingJobs(ctx context.Context, api *client.Client, match string, state scheduler.State) ([]scheduler.JobStatus, error) {
 	jobs, err := api.Jobs(ctx, match, state)
-	if err == nil && len(jobs) == 0 && state == "" {
-		// This call is made for its error, which suggests the nearest job's name.
-		_, err = api.Job(ctx, match)
+	if err != nil || len(jobs) > 0 || state != "" {
+		return jobs, err
 	}
-	return jobs, err
+	// A stored instance is in no list. For any other name, the error suggests the nearest.
+	job, err := api.Job(ctx, match)
+	return append(jobs, job), err
 }
 
 func printStatus(w io.Writer, status scheduler.Status) error {
@@ -152,6 +153,9 @@ func jobTable(jobs []scheduler.JobStatus, now time.Time) *table.Table {
 			note = cmp.Or(note, run.Error)
 		}
 		schedule := cmp.Or(strings.Join(job.Schedule, "; "), "when triggered")
+		if job.Instances != nil && len(job.Schedule) == 0 {
+			schedule = counted(*job.Instances, "instance")
+		}
 		if len(job.Schedule) > 0 && job.Timezone != "UTC" {
 			schedule += " " + job.Timezone
 		}

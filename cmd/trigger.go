@@ -24,14 +24,18 @@ With --wait, print its output instead, stay through its retries, and fail unless
 succeeds. Interrupting the wait leaves the run alone; "solocron cancel" stops it.`,
 		Example: `  solocron trigger backup
   solocron trigger backup --wait
-  solocron trigger report --at 2030-01-31T02:30:00Z`,
+  solocron trigger bill -p customer=42
+  solocron trigger sync@eu --not-before 2030-01-31T02:30:00Z
+  solocron trigger report --at 2020-01-31T02:30:00Z`,
 		Args: oneJob,
 	}
 	asJSON := jsonFlag(c)
-	at := timeFlag(c, "at", "the `tick` that the run is told, in RFC 3339 (default now)")
+	at := timeFlag(c, "at", "the past `tick` that the run is told, in RFC 3339 (default now)")
+	notBefore := timeFlag(c, "not-before", "have the run wait in Redis until this RFC 3339 `time`")
+	params := paramFlag(c)
 	wait := c.Flags().Bool("wait", false, "print the output, and fail if the run does")
 	return remote(c, func(api *client.Client, args []string) error {
-		triggered, err := api.Trigger(c.Context(), args[0], *at)
+		triggered, err := api.Trigger(c.Context(), args[0], scheduler.TriggerOptions{At: *at, NotBefore: *notBefore, Params: params})
 		if err != nil {
 			return err
 		}
@@ -86,7 +90,7 @@ func (a *app) awaitRecord(ctx context.Context, api *client.Client, id string, wh
 			return run, err
 		}
 		if interval == slowest && run.Status == scheduler.RunQueued {
-			if job, err := api.Job(ctx, run.Job); err == nil && told != string(job.State) {
+			if job, err := api.Job(ctx, instanceName(run)); err == nil && told != string(job.State) {
 				told = string(job.State)
 				fmt.Fprintln(a.stderr, table.Clean("queued: "+jobState(job)))
 			}

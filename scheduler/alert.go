@@ -33,6 +33,12 @@ type Alert struct {
 	Reason    string    `json:"reason"`
 	Run       *Run      `json:"run"`    // nil for AlertSilence and AlertDataLoss
 	Output    string    `json:"output"` // the end of the run's output
+
+	// Key is that of the instance, if the job has some.
+	Key string `json:"key,omitempty"`
+	// Count is set in an alert that sums up several of one kind, from the job's
+	// instances. The other fields are then of the latest.
+	Count int `json:"count,omitempty"`
 }
 
 // AlertKind is the occasion of an alert.
@@ -66,7 +72,10 @@ const (
 // adaptNotifier gives a user's notifier the form in which the outbox calls it.
 func adaptNotifier(notifier Notifier, namespace string) jobset.Notifier {
 	adapted := jobset.Notifier{Send: func(ctx context.Context, a model.Alert, output string) error {
-		alert := Alert{ID: a.ID, Kind: AlertKind(a.Kind), Namespace: namespace, Job: a.Job, Time: a.Time.Time(), Reason: a.Reason, Output: output}
+		alert := Alert{ID: a.ID, Kind: AlertKind(a.Kind), Namespace: namespace, Time: a.Time.Time(), Reason: a.Reason, Output: output}
+		if alert.Job, alert.Key = model.SplitName(a.Job); a.Count > 1 {
+			alert.Count = a.Count
+		}
 		if a.Record != nil {
 			alert.Run = new(newRun(a.Job, *a.Record))
 		}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/solocron/solocron/internal/param"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/policy"
@@ -35,7 +36,7 @@ func compileAll(jobs []Job, namespace string) (byName map[string]*Job, compiled 
 			byNotifier[name] = byName[j.Name]
 		}
 	}
-	return byName, compiled, checkChains(jobs, byName, faults)
+	return byName, compiled, checkChains(compiled, faults)
 }
 
 // normalized returns the job with its defaults, and with lists and maps of its
@@ -44,6 +45,11 @@ func (j Job) normalized() Job {
 	j = j.WithDefaults()
 	j.Schedule, j.Then, j.NotifyOn = slices.Clone(j.Schedule), slices.Clone(j.Then), slices.Clone(j.NotifyOn)
 	j.RunOn, j.Notify = maps.Clone(j.RunOn), maps.Clone(j.Notify)
+	j.Each.Keys, j.Params = slices.Clone(j.Each.Keys), maps.Clone(j.Params)
+	for name, p := range j.Params {
+		p.Choices = slices.Clone(p.Choices)
+		j.Params[name] = p
+	}
 	return j
 }
 
@@ -52,18 +58,22 @@ func compile(j *Job, namespace string, parser *jobset.Parser) (*jobset.Job, []*J
 	traits := j.traits()
 	compiled := &jobset.Job{
 		Job: policy.Job{
-			Name: j.Name, Disabled: j.Disabled, Jitter: j.Jitter, Lock: j.Lock, TTL: j.LockTTL,
+			Name: j.Name, Each: j.Each.kind(), Disabled: j.Disabled, Jitter: j.Jitter, Lock: j.Lock, TTL: j.LockTTL,
 			Overlap: string(j.Overlap), CatchUp: string(j.CatchUp), Window: j.CatchUpWindow,
 			Retries: j.Retries, Backoff: max(j.Backoff, 0), Then: j.Then, HasCleanup: j.Cleanup != nil,
 			Silence: j.ExpectSuccessEvery, Pings: j.Ping != "", History: j.History,
 		},
 		Description: j.Description, Expressions: j.Schedule, Timezone: j.Timezone, RunOn: j.RunOn,
+		Keys: slices.Sorted(slices.Values(j.Each.Keys)),
 		Task: j.Task, Cleanup: j.Cleanup, Timeout: j.Timeout, StopGrace: j.StopGrace, OutputLimit: j.OutputLimit,
 		OtherUser: traits.otherUser, IsCommand: traits.command, Descriptors: traits.descriptors, Transports: traits.transports,
 		Ping: j.Ping, Fingerprint: fingerprint(*j),
 	}
 	if j.Cleanup != nil { // A replica of the first release would start the job without it.
 		compiled.Format = model.CleanupFormat
+	}
+	if compiled.Each != "" || len(j.Params) > 0 {
+		compiled.Format = model.InstanceFormat
 	}
 	if len(j.Notify) > 0 {
 		compiled.Notifiers = make(map[string]jobset.Notifier, len(j.Notify))
@@ -74,11 +84,29 @@ func compile(j *Job, namespace string, parser *jobset.Parser) (*jobset.Job, []*J
 			compiled.NotifyOn = append(compiled.NotifyOn, model.AlertKind(kind))
 		}
 	}
-	faults := check(*j)
+	faults := append(check(*j), compileParams(j, compiled)...)
 	for _, fault := range parser.Parse(compiled) {
 		faults = append(faults, &JobError{j.Name, fault.Setting, fault.Index, fault.Err})
 	}
 	return compiled, faults
+}
+
+// compileParams gives each fault the place of its param in the order of their names.
+func compileParams(j *Job, compiled *jobset.Job) (faults []*JobError) {
+	if len(j.Params) == 0 {
+		return nil
+	}
+	rules, names := make(map[string]param.Rule, len(j.Params)), slices.Sorted(maps.Keys(j.Params))
+	for name, p := range j.Params {
+		rules[name] = param.Rule(p)
+	}
+	var found []*param.Fault
+	compiled.Params, found = param.Compile(rules)
+	for _, fault := range found {
+		index, _ := slices.BinarySearch(names, fault.Name)
+		faults = append(faults, &JobError{j.Name, "params", index, fault})
+	}
+	return faults
 }
 
 func joinFaults(faults []*JobError) error {

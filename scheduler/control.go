@@ -2,7 +2,10 @@ package scheduler
 
 import (
 	"context"
+	"maps"
 	"time"
+
+	"github.com/solocron/solocron/scheduler/internal/admin"
 )
 
 // Trigger queues a run of a job and returns its id. The run is told at as its
@@ -12,7 +15,28 @@ import (
 // As with every request, if ctx ends or Redis does not answer, the error leaves
 // open whether the request took effect.
 func (s *Scheduler) Trigger(ctx context.Context, name string, at time.Time) (runID string, err error) {
-	return s.admin.Trigger(ctx, name, at)
+	return s.TriggerWith(ctx, name, TriggerOptions{At: at})
+}
+
+// TriggerOptions says more of a run that is triggered. The zero value asks for one now.
+type TriggerOptions struct {
+	// At is the tick that the run is told, which must not be in the future. It defaults
+	// to the second in which the run may start.
+	At time.Time
+	// NotBefore has the run wait in Redis until then, holding up no tick. When its time
+	// comes, it waits for any run or pause of the job. A job can have 100 such runs.
+	NotBefore time.Time
+	// Params holds values for Job.Params. They override a stored instance's own.
+	Params map[string]string
+}
+
+// TriggerWith is Trigger with options. It is ErrInvalid if a param is unknown, missing
+// or ill-formed, or if the job has instances and name is not that of one, job@key.
+func (s *Scheduler) TriggerWith(ctx context.Context, name string, options TriggerOptions) (runID string, err error) {
+	if err := checkTime("not_before", options.NotBefore); err != nil {
+		return "", admin.Refuse(ErrInvalid, err.Error())
+	}
+	return s.admin.Trigger(ctx, name, options.At, options.NotBefore, maps.Clone(options.Params))
 }
 
 // Backfill queues a job's past ticks from one time through another, at most
@@ -21,7 +45,8 @@ func (s *Scheduler) Backfill(ctx context.Context, name string, from, to time.Tim
 	return s.admin.Backfill(ctx, name, from, to)
 }
 
-// Cancel stops a job's run, which is not retried, and drops what is queued.
+// Cancel stops a job's run, which is not retried, and drops what is queued or
+// postponed. As with Pause and History, the bare name of a job covers all its instances.
 func (s *Scheduler) Cancel(ctx context.Context, name string) error { return s.admin.Cancel(ctx, name) }
 
 // Revoke takes a lock from whoever holds it, a job or a program. The holder is
@@ -49,9 +74,9 @@ func (s *Scheduler) ResumeAll(ctx context.Context) error { return s.admin.Resume
 // Nothing waits for it any longer, and its runs are recorded as lost. If it is
 // only cut off, a job may then run twice at once. If it has commands in containers,
 // over SSH or in pods, the call first waits for their end, which takes up to 31 seconds.
+// The instances that have its name are removed, even if it has long left the cluster.
 //
 // It returns ErrConflict for a live replica, or a name that several silent ones have.
 func (s *Scheduler) ForgetReplica(ctx context.Context, nameOrID string) error {
-	_, err := s.admin.ForgetReplica(ctx, nameOrID)
-	return err
+	return s.admin.ForgetReplica(ctx, nameOrID)
 }

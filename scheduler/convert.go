@@ -2,10 +2,12 @@ package scheduler
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/runstatus"
+	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler/internal/admin"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
@@ -13,12 +15,16 @@ import (
 // This file turns the internal types into the exported ones of report.go. The
 // former follow what is stored, and the latter are fixed for good.
 
-func newRun(job string, r model.Record) Run {
+func newRun(name string, r model.Record) Run {
+	job, key := model.SplitName(name)
 	run := Run{
-		ID: r.ID, Job: job, Scheduled: r.Tick.Time(), Through: timeOrNil(r.Through), Ticks: r.More + 1,
+		ID: r.ID, Job: job, Key: key, Scheduled: r.Tick.Time(), Through: timeOrNil(r.Through), Ticks: r.More + 1,
 		Attempt: r.Attempt, Cause: Cause(r.Cause), Status: RunStatus(r.Status), Replica: r.Replica, Fence: r.Fence,
 		StartedAt: timeOrNil(r.Started), FinishedAt: timeOrNil(r.Finished), ExitCode: r.Exit, Error: r.Error, RetryID: r.Retry,
 		CPUSeconds: r.Used.CPU.Seconds(), MaxRSSBytes: r.Used.MaxRSS,
+	}
+	if len(r.Params) > 0 {
+		run.Params = new(jobs.Params(maps.Clone(r.Params)))
 	}
 	if r.Status == runstatus.Queued {
 		run.Through, run.Ticks = nil, 1 // the id is that of its first tick's run
@@ -40,8 +46,18 @@ func newJobStatus(s admin.JobStatus) JobStatus {
 		Name: j.Name, Description: j.Description, Schedule: append([]string{}, j.Expressions...), Timezone: j.Timezone,
 		State: State(s.Activity), Reason: s.Reason, NextRun: timeOrNil(s.NextDue), LastSuccessAt: timeOrNil(s.LastSuccess),
 	}
+	if status.Key = j.Key; j.IsFamily() {
+		status.Instances = &s.Instances
+	}
+	if len(j.Params) > 0 {
+		status.Params = make(map[string]Param, len(j.Params))
+		for name, rule := range j.Params.Rules() {
+			rule.Choices = slices.Clone(rule.Choices)
+			status.Params[name] = Param(rule)
+		}
+	}
 	if s.LastRun != nil {
-		status.LastRun = new(newRun(j.Name, *s.LastRun))
+		status.LastRun = new(newRun(s.LastRun.Job, s.LastRun.Record))
 	}
 	if s.Holder != nil {
 		status.Lock = new(newLock(*s.Holder))

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
-	"strconv"
 	"time"
 
 	"github.com/solocron/solocron/internal/runstatus"
@@ -24,50 +22,34 @@ type HistoryQuery struct {
 	Status RunStatus
 }
 
-// History returns a page of a job's records and, unless it is the last, the
-// next one's cursor.
+// History returns a page of a job's records and, unless it is the last, the next one's
+// cursor. For a job with instances, those are of about the last 5,000 runs of them all.
 func (s *Scheduler) History(ctx context.Context, job string, q HistoryQuery) (runs []Run, next string, err error) {
-	limit, before, err := q.bounds()
+	status := runstatus.Status(q.Status)
+	if err := oneOf(status, runstatus.Recorded()...); status != "" && err != nil {
+		return nil, "", admin.Refuse(ErrInvalid, "status "+err.Error())
+	}
+	limit, err := pageLimit(q.Limit)
 	if err != nil {
 		return nil, "", err
 	}
-	records, err := s.admin.History(ctx, job)
+	entries, next, err := s.admin.History(ctx, job, admin.RecordQuery{Limit: limit, Cursor: q.Cursor, Since: q.Since, Status: status})
 	if err != nil {
 		return nil, "", err
 	}
-	runs = []Run{}
-	for _, r := range records {
-		if r.Seq >= before || !q.matches(r) {
-			continue
-		}
-		if len(runs) == limit {
-			return runs, strconv.FormatInt(r.Seq+1, 10), nil
-		}
-		runs = append(runs, newRun(job, r))
-	}
-	return runs, "", nil
+	return newRuns(entries), next, nil
 }
 
-func (q HistoryQuery) bounds() (limit int, before int64, err error) {
-	if err := oneOf(runstatus.Status(q.Status), runstatus.Recorded()...); q.Status != "" && err != nil {
-		return 0, 0, admin.Refuse(ErrInvalid, "status "+err.Error())
+func newRuns(entries []admin.Entry) []Run {
+	runs := make([]Run, len(entries))
+	for i, e := range entries {
+		runs[i] = newRun(e.Job, e.Record)
 	}
-	before = math.MaxInt64
-	if q.Cursor != "" {
-		if before, err = strconv.ParseInt(q.Cursor, 10, 64); err != nil {
-			return 0, 0, admin.Refuse(ErrInvalid, "the cursor is not one that a page of history gave")
-		}
-	}
-	limit, err = pageLimit(q.Limit)
-	return limit, before, err
+	return runs
 }
 
-func (q HistoryQuery) matches(r model.Record) bool {
-	endedBefore := r.Finished != 0 && r.Finished.Time().Before(q.Since)
-	return !endedBefore && (q.Status == "" || RunStatus(r.Status) == q.Status)
-}
-
-// Recent returns the newest n records of each of up to 1,000 jobs, in one round trip.
+// Recent returns the newest n records of each of up to 1,000 jobs, in one round trip and
+// a few more for each job with instances.
 func (s *Scheduler) Recent(ctx context.Context, jobs []string, n int) (map[string][]Run, error) {
 	if n < 1 || len(jobs) > admin.MaxListed {
 		return nil, admin.Refuse(ErrInvalid, fmt.Sprintf("ask for at least one record, of at most %d jobs", admin.MaxListed))
@@ -81,6 +63,13 @@ func (s *Scheduler) Recent(ctx context.Context, jobs []string, n int) (map[strin
 		runs := make([]Run, min(n, len(history.Records)))
 		for k := range runs {
 			runs[k] = newRun(jobs[i], history.Records[k])
+		}
+		if j := s.jobs.Get(jobs[i]); j != nil && j.IsFamily() {
+			entries, err := s.admin.Recent(ctx, j.Name, min(n, admin.MaxListed))
+			if err != nil {
+				return nil, err
+			}
+			runs = newRuns(entries)
 		}
 		recent[jobs[i]] = runs
 	}

@@ -27,6 +27,12 @@ type Job struct {
 	// Disabled keeps the job from running. A config file says "enabled: false".
 	Disabled bool `setting:"enabled,public"`
 
+	// Params declares, by name, the text that a trigger, a stored schedule or a chain
+	// may give a run. A name is a letter, and then letters, digits and _.
+	Params map[string]Param `setting:"params,public"`
+	// Each makes the job a definition with many instances.
+	Each Each `setting:"each,public"`
+
 	// Schedule holds cron expressions. With none, the job runs only when triggered.
 	Schedule []string `setting:"schedule,public"`
 	// Timezone is the IANA name of the schedule's zone. It defaults to UTC.
@@ -43,7 +49,7 @@ type Job struct {
 	StopGrace time.Duration `setting:"stop_grace,public"`
 
 	// Lock names the lock that a run holds. Jobs and programs that name one lock
-	// exclude each other. It defaults to Name.
+	// exclude each other. It defaults to Name, and for an instance to job@key.
 	Lock string `setting:"lock,public"`
 	// LockTTL is how long the lock outlives a dead holder. It defaults to 30
 	// seconds, and must be from a second to 24 hours.
@@ -66,7 +72,8 @@ type Job struct {
 
 	// RunOn holds the labels that a replica must have to run the job.
 	RunOn map[string]string `setting:"run_on,public"`
-	// Then names the jobs that a success triggers, with the same tick.
+	// Then names the jobs that a success triggers, with the same tick and the params that
+	// they declare too. An instance is followed by the instance of the same key.
 	Then []string `setting:"then,public"`
 
 	// Notify holds, by name, the notifiers that get the job's alerts. A name must
@@ -80,9 +87,10 @@ type Job struct {
 	// Ping is the URL of a dead man's switch.
 	Ping string `setting:"ping,secret"`
 
-	// History is how many records are kept. It defaults to 100.
+	// History is how many records are kept. It defaults to 100, or to 3 for each stored instance.
 	History int `setting:"history,public"`
-	// OutputLimit is how many bytes of each run's output are kept. It defaults to 64 KiB.
+	// OutputLimit is how many bytes of each run's output are kept. It defaults to 64 KiB,
+	// or to 1 KiB for a stored instance.
 	OutputLimit int `setting:"output_limit,public"`
 
 	// Revision stands for Task and Cleanup when replicas compare their jobs: change it
@@ -126,6 +134,9 @@ func (j Job) WithDefaults() Job {
 	j.CatchUp = cmp.Or(j.CatchUp, CatchUpLatest)
 	j.CatchUpWindow = cmp.Or(j.CatchUpWindow, time.Hour)
 	j.Backoff = cmp.Or(j.Backoff, 10*time.Second)
+	if j.Each.Stored { // There may be a million of them.
+		j.History, j.OutputLimit = cmp.Or(j.History, 3), cmp.Or(j.OutputLimit, 1<<10)
+	}
 	j.History = cmp.Or(j.History, 100)
 	j.OutputLimit = cmp.Or(j.OutputLimit, 64<<10)
 	if j.CatchUp == CatchUpAll {

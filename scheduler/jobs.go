@@ -7,6 +7,7 @@ import (
 	"github.com/solocron/solocron/scheduler/internal/admin"
 	"github.com/solocron/solocron/scheduler/internal/events"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
+	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
 // definitions is a replica's jobs as they were given, with their defaults. Its
@@ -22,7 +23,13 @@ type definitions struct {
 // Its Then may name jobs that are yet to be added; while no replica has one, a
 // success only logs a warning for it. The error joins a *JobError for each fault.
 // It is ErrInvalid, or ErrConflict if this replica has a job of that name.
-func (s *Scheduler) Add(j Job) error {
+func (s *Scheduler) Add(j Job) error { return s.put(j, false) }
+
+// Set is Add, but replaces a job of the same name in one step, so that no tick falls
+// between the two. A run in progress goes on. After an error the old job stays.
+func (s *Scheduler) Set(j Job) error { return s.put(j, true) }
+
+func (s *Scheduler) put(j Job, replace bool) error {
 	j = j.normalized()
 	compiled, faults := compile(&j, s.config.Namespace, new(jobset.Parser))
 	if len(faults) > 0 {
@@ -32,29 +39,48 @@ func (s *Scheduler) Add(j Job) error {
 	d := &s.definitions
 	d.Lock()
 	defer d.Unlock()
-	if d.byName[j.Name] != nil {
+	if d.byName[j.Name] != nil && !replace {
 		return &JobError{Job: j.Name, Setting: "name", Err: admin.Refuse(ErrConflict, errNameTaken.Error())}
 	}
-	if faults := checkNotifiers(&j, ErrConflict, s.jobWithNotifier); len(faults) > 0 {
+	if faults := checkNotifiers(&j, ErrConflict, func(name string) *Job { return s.otherWithNotifier(name, j.Name) }); len(faults) > 0 {
 		return joinFaults(faults)
+	}
+	definition := func(name string) *jobset.Job {
+		if name == j.Name {
+			return compiled
+		}
+		return s.jobs.Definition(name)
+	}
+	for i, then := range j.Then {
+		if next, _ := model.SplitName(then); definition(next) != nil {
+			if err := checkFollower(compiled, then, definition); err != nil {
+				return &JobError{j.Name, "then", i, err}
+			}
+		}
+	}
+	if fault := findCycle(definition, []string{j.Name}, map[string]bool{}); fault != nil {
+		return fault
 	}
 	if d.byName == nil {
 		d.byName = map[string]*Job{}
 	}
 	d.byName[j.Name] = &j
-	if fault := findCycle(d.byName, []string{j.Name}, map[string]bool{}); fault != nil {
-		delete(d.byName, j.Name)
-		return fault
-	}
-	s.jobs.Add(compiled)
-	s.engine.JobChanged(j.Name)
+	s.engine.JobChanged(j.Name, s.jobs.Put(compiled))
 	return nil
 }
 
-// jobWithNotifier returns one of the jobs that have a notifier, or nil. Its caller has locked the definitions.
-func (s *Scheduler) jobWithNotifier(name string) *Job {
-	if j := s.jobs.WithNotifier(name); j != nil {
+// otherWithNotifier returns one of the jobs but one that have a notifier, or nil. Its caller has locked the definitions.
+func (s *Scheduler) otherWithNotifier(name, but string) *Job {
+	switch j := s.jobs.WithNotifier(name); {
+	case j == nil:
+		return nil
+	case j.Name != but:
 		return s.definitions.byName[j.Name]
+	}
+	for _, j := range s.definitions.byName {
+		if j.Name != but && j.Notify[name] != nil {
+			return j
+		}
 	}
 	return nil
 }
@@ -71,8 +97,7 @@ func (s *Scheduler) Remove(name string) error {
 		return admin.NoSuchJob(name, s.jobs.Names())
 	}
 	delete(d.byName, name)
-	s.jobs.Remove(name)
-	s.engine.JobChanged(name)
+	s.engine.JobChanged(name, s.jobs.Remove(name))
 	return nil
 }
 
@@ -103,11 +128,12 @@ func (s *Scheduler) ReportConfigError(err error) {
 }
 
 // Definition returns one of this replica's jobs, with its defaults written
-// out. Its slices and maps must not be modified.
+// out. An instance has that of its job. Its slices and maps must not be modified.
 func (s *Scheduler) Definition(name string) (Job, bool) {
 	s.definitions.RLock()
 	defer s.definitions.RUnlock()
-	if j := s.definitions.byName[name]; j != nil {
+	job, _ := model.SplitName(name)
+	if j := s.definitions.byName[job]; j != nil {
 		return *j, true
 	}
 	return Job{}, false

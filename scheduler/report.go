@@ -1,6 +1,10 @@
 package scheduler
 
-import "time"
+import (
+	"time"
+
+	"github.com/solocron/solocron/jobs"
+)
 
 // Status is the whole cluster as one replica sees it. Here and in the types
 // below, times are in UTC, and lists and maps are never nil.
@@ -55,6 +59,9 @@ const (
 	BlockedByRollout       BlockerKind = "rollout"        // the job waits until the replicas agree
 	BlockedByStuckRun      BlockerKind = "stuck_run"      // a run cannot be killed, and keeps its lock
 	BlockedByCleanup       BlockerKind = "cleanup"        // a job's cleanup fails
+	BlockedByHost          BlockerKind = "host"           // the replica whose name an instance has is not running
+	BlockedByBacklog       BlockerKind = "backlog"        // stored schedules have come due faster than they start
+	BlockedByMissingJob    BlockerKind = "missing_job"    // stored schedules are due, and no replica has their job
 )
 
 // Replica is a member of the cluster. One that has fallen silent stays listed
@@ -74,7 +81,8 @@ type Replica struct {
 	ConfigError   string            `json:"config_error"`
 }
 
-// JobStatus is what a job is doing, and why.
+// JobStatus is what a job is doing, and why. A list has each instance, named job@key,
+// in place of its job, unless they are stored.
 type JobStatus struct {
 	Name          string     `json:"name"`
 	Description   string     `json:"description"`
@@ -86,7 +94,11 @@ type JobStatus struct {
 	LastSuccessAt *time.Time `json:"last_success_at"`
 	LastRun       *Run       `json:"last_run"` // the newest that started and ended
 	Lock          *Lock      `json:"lock"`
-	Pause         *Pause     `json:"pause"` // its own, or else that of all jobs
+	Pause         *Pause     `json:"pause"` // its own, or else that of its job, or of all jobs
+
+	Key       string           `json:"key,omitempty"`       // of an instance
+	Instances *int             `json:"instances,omitempty"` // how many a job with Each has, if this sums them up
+	Params    map[string]Param `json:"params,omitempty"`
 }
 
 // State is what a job is doing.
@@ -139,10 +151,16 @@ type Run struct {
 	Ticks      int64      `json:"ticks"`
 	RetryID    string     `json:"retry_id,omitempty"` // the attempt queued after this one
 
+	Key    string       `json:"key,omitempty"`    // of an instance, whose Job is the bare name
+	Params *jobs.Params `json:"params,omitempty"` // nil if it has none
+
 	// These are zero unless the run had a command whose end was seen.
 	CPUSeconds  float64 `json:"cpu_seconds,omitempty"`   // the user and system time of all its processes
 	MaxRSSBytes int64   `json:"max_rss_bytes,omitempty"` // the most that one of them had resident
 }
+
+// Param returns a param's value, or "" if it has none.
+func (r Run) Param(name string) string { return jobs.Run{Params: r.Params}.Param(name) }
 
 // Cause is why a run was due.
 type Cause string

@@ -84,8 +84,8 @@ func (s *Scheduler) wire(rdb redis.UniversalClient) {
 	}
 	db := store.New(lease.NewSpace(rdb, c.Namespace, c.WaitReplicas), store.Config{RollCallTime: rollCallTime, Durable: c.Durable, Clock: &s.clock})
 
+	s.jobs.Replica, s.jobs.Labels = c.Name, c.Labels
 	s.events = events.NewEmitter(log)
-	s.admin = admin.New(db, &s.jobs, s.events, log)
 	s.alerts = alerting.NewDispatcher(alerting.Config{Member: s.id, Store: db, Jobs: &s.jobs, Clock: &s.clock, Events: s.events, Log: log})
 	s.uploader = runner.NewUploader(db, &s.jobs)
 	s.runner = runner.New(runner.Config{
@@ -96,7 +96,7 @@ func (s *Scheduler) wire(rdb redis.UniversalClient) {
 	s.inspector = maintenance.NewInspector(db, &s.jobs, c.MuteWarnings, log)
 	s.clashes = maintenance.NewClashWatcher(db, log)
 	s.trimmer = maintenance.NewTrimmer(db, &s.jobs)
-	s.sweeper = maintenance.NewSweeper(c.Namespace, c.Labels, &s.jobs, log)
+	s.sweeper = maintenance.NewSweeper(c.Namespace, &s.jobs, log)
 	retention := maintenance.NewRetention(db, &s.jobs, log)
 	s.chores = maintenance.NewLoop(
 		s.inspector,
@@ -117,6 +117,7 @@ func (s *Scheduler) wire(rdb redis.UniversalClient) {
 		OnAlertsDue: s.alerts.Wake, OnJobChange: retention.JobChanged,
 		Blockers: s.ownBlockers,
 	})
+	s.admin = admin.New(admin.Config{Member: s.id, Store: db, Jobs: &s.jobs, Events: s.events, Log: log, OnWrite: s.engine.Wrote})
 }
 
 // Run takes part in the cluster until ctx is done, waiting for Redis whenever

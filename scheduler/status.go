@@ -52,6 +52,12 @@ func (s *Scheduler) clusterStatus(ctx context.Context) (Status, error) {
 	}
 	if cluster.Horizon != 0 && now >= cluster.RollCallEnd && now.Sub(cluster.Horizon) < lossNews {
 		status.warn(cluster.LossWarning())
+		if s.jobs.Summary().Stored {
+			status.warn(cluster.StoredLossWarning())
+		}
+	}
+	for _, warning := range cluster.Warnings {
+		status.warn(warning)
 	}
 	if warning := s.clashes.Warning(); warning != "" {
 		status.warn(warning)

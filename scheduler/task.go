@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/solocron/solocron/internal/capacity"
@@ -23,6 +24,8 @@ type taskTraits struct {
 	descriptors int
 	// transports has those by which the task leaves the replica's machine.
 	transports []transport.Transport
+	// url and json are the parts of a request that may have placeholders.
+	url, json string
 }
 
 // traits returns those of a job's task and its cleanup together.
@@ -50,8 +53,10 @@ func traitsOf(task jobs.Task) taskTraits {
 		if task != nil {
 			return traitsOf(*task)
 		}
-	case jobs.HTTP, *jobs.HTTP:
-		return taskTraits{defaultTimeout: time.Minute, descriptors: 1}
+	case jobs.HTTP:
+		return taskTraits{defaultTimeout: time.Minute, descriptors: 1, url: task.URL, json: string(task.JSON)}
+	case *jobs.HTTP:
+		return traitsOf(*cmp.Or(task, &jobs.HTTP{}))
 	}
 	return taskTraits{}
 }

@@ -8,14 +8,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/solocron/solocron/jobs"
+	"github.com/solocron/solocron/scheduler/internal/jobset"
 )
 
 const (
-	maxNameLength  = 128
 	maxHistory     = 10_000
 	maxOutputLimit = 4 << 20
 	maxLockTTL     = 24 * time.Hour
@@ -29,9 +27,9 @@ func check(j Job) []*JobError {
 			faults = append(faults, &JobError{j.Name, setting, index, err})
 		}
 	}
-	fault("name", 0, checkName(j.Name))
+	fault("name", 0, jobset.CheckName(j.Name))
 	if j.Lock != j.Name {
-		fault("lock", 0, checkName(j.Lock))
+		fault("lock", 0, checkLockName(j.Lock))
 	}
 	fault("task", 0, checkTask(j.Task))
 	if j.Cleanup != nil {
@@ -68,6 +66,8 @@ func check(j Job) []*JobError {
 	if u, err := url.Parse(j.Ping); j.Ping != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		fault("ping", 0, errors.New("must be an http:// or https:// URL"))
 	}
+	checkEach(&j, fault)
+	checkParams(&j, fault)
 	return faults
 }
 
@@ -88,20 +88,13 @@ func isNil[T any](value T) bool {
 	return !v.IsValid() || (v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil()
 }
 
-func checkName(name string) error {
-	if n := utf8.RuneCountInString(name); n == 0 || n > maxNameLength {
-		return fmt.Errorf("must be 1 to %d characters long, not %d", maxNameLength, n)
+// checkLockName allows the lock of an instance too.
+func checkLockName(name string) error {
+	job, key, ofInstance := strings.Cut(name, "@")
+	if err := jobset.CheckName(job); err != nil || !ofInstance {
+		return err
 	}
-	for i, r := range name {
-		switch {
-		case unicode.IsLetter(r), unicode.IsDigit(r):
-		case i == 0:
-			return fmt.Errorf("must start with a letter or a digit, not %q", r)
-		case !unicode.IsMark(r) && !strings.ContainsRune("._-:", r):
-			return fmt.Errorf("may hold letters, digits and . _ - : but not %q", r)
-		}
-	}
-	return nil
+	return jobset.CheckName(key)
 }
 
 func within[T int | time.Duration](v, low, high T) error {

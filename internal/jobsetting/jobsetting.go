@@ -76,7 +76,8 @@ type Value struct {
 // the job sets to something other than their default. So a job that uses
 // none of them looks the same to an old replica and to a new one.
 func (l List[J]) Added(job J) []Value {
-	if len(l.added) == 0 {
+	given := reflect.ValueOf(job)
+	if !slices.ContainsFunc(l.added, func(s Setting) bool { return !given.FieldByIndex(s.Field.Index).IsZero() }) {
 		return nil
 	}
 	// A default may depend on the job's other settings, so it is found from a copy.
@@ -111,6 +112,9 @@ func same(a, b reflect.Value) bool {
 func text(v reflect.Value) string {
 	if d, ok := reflect.TypeAssert[time.Duration](v); ok {
 		return duration.Format(max(d, 0)) // A negative duration stands for zero.
+	}
+	if s, ok := reflect.TypeAssert[fmt.Stringer](v); ok {
+		return s.String()
 	}
 	if v.Kind() == reflect.String {
 		return v.String()

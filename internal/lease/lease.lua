@@ -67,7 +67,8 @@ local function gateOf(name)
     if wait ~= '0' then
       local ttls = roll.ttls and roll.ttls[id]
       if not ttls then return gate end
-      longest = math.max(longest, ttls.other, ttls.named and ttls.named[name] or 0)
+      local named = ttls.named or {} -- The lock of an instance, job@key, goes by its job's name too.
+      longest = math.max(longest, ttls.other, named[name] or 0, named[string.match(name, '^[^@]*')] or 0)
     end
   end
   local from = math.max(math.floor(meta[4] / 1000), tonumber(meta[5]))

@@ -146,6 +146,20 @@ func (s Set) Fill(values map[string]string) (filled map[string]string) {
 	return filled
 }
 
+// Complete returns a value for each param of the set: the one given if it is well
+// formed, or else the default, which may be empty.
+func (s Set) Complete(values map[string]string) map[string]string {
+	complete := make(map[string]string, len(s))
+	for name, c := range s {
+		if value, given := values[name]; given && c.check(value) == nil {
+			complete[name] = value
+		} else {
+			complete[name] = c.Default
+		}
+	}
+	return complete
+}
+
 // Check returns an error that names the first param which is unknown, missing or ill-formed.
 func (s Set) Check(values map[string]string) error {
 	if len(s) == 0 && len(values) == 0 {

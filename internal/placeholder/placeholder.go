@@ -62,3 +62,8 @@ func fill(text string, values map[string]string, escape func(string) string) str
 		return placeholder
 	})
 }
+
+// An Error is a placeholder that stands for nothing.
+type Error struct{ Name, Reason string }
+
+func (e *Error) Error() string { return "{{" + e.Name + "}} " + e.Reason }

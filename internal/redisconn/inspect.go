@@ -3,6 +3,7 @@ package redisconn
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"strconv"
 	"time"
 
@@ -23,16 +24,54 @@ const (
 	warnSentinel    = "sentinel"
 	warnVersion     = "version"
 	warnEmbedded    = "embedded"
+	warnSchedules   = "stored_schedules"
 )
+
+// Level returns how loudly to log the warning.
+func (w Warning) Level() slog.Level {
+	if w.Kind == warnSchedules {
+		return slog.LevelError
+	}
+	return slog.LevelWarn
+}
+
+// Needs is what the jobs ask of Redis.
+type Needs struct {
+	// ShortestTTL is the shortest lock_ttl in use, or zero.
+	ShortestTTL time.Duration
+	// Disk says that Redis holds stored schedules, which no config can put back.
+	Disk bool
+}
+
+// diskWarning follows from the other warnings, and is muted apart from them.
+func diskWarning(warnings []Warning) []Warning {
+	for _, w := range warnings {
+		cause := map[string]string{
+			warnEmbedded:    "the embedded store forgets them on exit: use a Redis with appendonly yes",
+			warnPersistence: "Redis has no append-only file, so a restart loses them, or all since its last snapshot: set appendonly to yes",
+		}[w.Kind]
+		if cause != "" {
+			return []Warning{{warnSchedules, "stored schedules are not safe, and no config can put them back: " + cause}}
+		}
+	}
+	return nil
+}
 
 // WarningKinds lists the kinds of warning.
 func WarningKinds() []string {
-	return []string{warnEviction, warnMemory, warnPersistence, warnInfo, warnReadOnly, warnSentinel, warnVersion, warnEmbedded}
+	return []string{warnEviction, warnMemory, warnPersistence, warnInfo, warnReadOnly, warnSentinel, warnVersion, warnEmbedded, warnSchedules}
 }
 
-// Inspect looks for risky settings on the server that holds key. shortestTTL is
-// the shortest lock_ttl in use, or zero.
-func Inspect(ctx context.Context, rdb redis.UniversalClient, key string, shortestTTL time.Duration) (warnings []Warning, err error) {
+// Inspect looks for risky settings on the server that holds key.
+func Inspect(ctx context.Context, rdb redis.UniversalClient, key string, needs Needs) ([]Warning, error) {
+	warnings, err := inspect(ctx, rdb, key, needs.ShortestTTL)
+	if needs.Disk {
+		warnings = append(warnings, diskWarning(warnings)...)
+	}
+	return warnings, err
+}
+
+func inspect(ctx context.Context, rdb redis.UniversalClient, key string, shortestTTL time.Duration) (warnings []Warning, err error) {
 	mode := Mode(rdb)
 	if mode == "embedded" {
 		return []Warning{{warnEmbedded, "the embedded store serves this machine only, and forgets everything on exit"}}, nil

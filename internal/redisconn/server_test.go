@@ -41,7 +41,7 @@ func wantCause(t *testing.T, err error, want string) {
 
 func wantWarnings(t *testing.T, rdb redis.UniversalClient, ttl time.Duration, want ...string) {
 	t.Helper()
-	warnings, err := redisconn.Inspect(t.Context(), rdb, "k", ttl)
+	warnings, err := redisconn.Inspect(t.Context(), rdb, "k", redisconn.Needs{ShortestTTL: ttl})
 	if err != nil || len(warnings) != len(want) {
 		t.Fatalf("got %q, %v; want %q", warnings, err, want)
 	}
@@ -109,7 +109,7 @@ func TestInspect(t *testing.T) {
 	wantWarnings(t, s.StartReplica().Client(), 0, "persistence", "read-only")
 	wantWarnings(t, redistest.Start(t, "maxmemory 1", "maxmemory-policy volatile-lru").Client(), 0, "volatile-lru", "90%", "persistence")
 	s.Kill()
-	if warnings, err := redisconn.Inspect(t.Context(), s.Client(), "k", 0); err == nil {
+	if warnings, err := redisconn.Inspect(t.Context(), s.Client(), "k", redisconn.Needs{}); err == nil {
 		t.Errorf("with Redis down: %q", warnings)
 	}
 }

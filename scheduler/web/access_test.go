@@ -53,7 +53,7 @@ func (c caller) reach(h http.Handler) string {
 	outside := map[string]bool{"GET /ui/{file}": true, "POST /login": true, "POST /logout": true}
 	groups := map[string]map[bool]bool{"probes": {}, "status": {}, "reads": {}, "writes": {}}
 	for _, route := range new(handler).routes() {
-		group := map[string]string{"GET": "reads", "POST": "writes"}[route.method]
+		group := map[string]string{"GET": "reads", "POST": "writes", "PUT": "writes", "DELETE": "writes"}[route.method]
 		switch {
 		case outside[route.method+" "+route.path]:
 			continue

@@ -9,20 +9,24 @@ import (
 
 	"github.com/solocron/solocron/internal/duration"
 	"github.com/solocron/solocron/internal/far"
+	"github.com/solocron/solocron/scheduler"
 )
 
 func (h *handler) trigger(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
 	var body struct {
-		At string `json:"at"`
+		At        string `json:"at"`
+		NotBefore string `json:"not_before"`
+		Params    params `json:"params"`
 	}
 	if err := readBody(w, r, &body); err != nil {
 		return err
 	}
-	at, err := parseTime("at", body.At)
-	if err != nil {
+	at, atErr := parseTime("at", body.At)
+	notBefore, notBeforeErr := parseTime("not_before", body.NotBefore)
+	if err := errors.Join(atErr, notBeforeErr); err != nil {
 		return err
 	}
-	id, err := h.scheduler.Trigger(ctx, r.PathValue("job"), at)
+	id, err := h.scheduler.TriggerWith(ctx, r.PathValue("job"), scheduler.TriggerOptions{At: at, NotBefore: notBefore, Params: body.Params})
 	if err != nil {
 		return err
 	}

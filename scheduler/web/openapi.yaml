@@ -178,6 +178,8 @@ paths:
               additionalProperties: false
               properties:
                 at: {$ref: "#/components/schemas/Time", description: The tick that the run is told. Now if left out.}
+                not_before: {$ref: "#/components/schemas/Time", description: The run waits in Redis until then.}
+                params: {$ref: "#/components/schemas/Params"}
       responses:
         "202":
           description: The run is queued.
@@ -235,6 +237,78 @@ paths:
       operationId: cancelJob
       summary: Stop a job's run and drop what is queued
       responses: *done
+  /api/v1/jobs/{job}/schedules:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    get:
+      operationId: listSchedules
+      summary: A job's stored schedules, by key
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: A page of schedules.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [schedules, next_cursor]
+                properties:
+                  schedules: {type: array, items: {$ref: "#/components/schemas/Schedule"}}
+                  next_cursor: {$ref: "#/components/schemas/NextCursor"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: putSchedules
+      summary: Put up to 1,000 schedules, in order; those that are wrong are named, and the rest are stored
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [schedules]
+              properties:
+                schedules: {type: array, minItems: 1, maxItems: 1000, items: {$ref: "#/components/schemas/SchedulePut"}}
+      responses:
+        "200":
+          description: What became of them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [stored, refused]
+                properties:
+                  stored: {type: integer}
+                  refused:
+                    type: array
+                    items:
+                      type: object
+                      required: [index, error]
+                      properties:
+                        index: {type: integer, description: "Its place in the list, from 0."}
+                        error: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/jobs/{job}/schedules/{key}:
+    parameters: [{$ref: "#/components/parameters/job"}, {name: key, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: getSchedule
+      summary: One stored schedule
+      responses: &schedule
+        "200":
+          description: The schedule as it is stored.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Schedule"}}}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      operationId: putSchedule
+      summary: Create or replace a stored schedule; sent again, it changes nothing
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/SchedulePut"}}}
+      responses: *schedule
+    delete:
+      operationId: deleteSchedule
+      summary: Delete a stored schedule, with its history, pause and queue; a run under way goes on
+      responses: *done
   /api/v1/pause:
     post:
       operationId: pauseAll
@@ -253,7 +327,7 @@ components:
       scheme: bearer
       description: http.token, or for GET, http.read_token. Needed once either is set.
   parameters:
-    job: {name: job, in: path, required: true, schema: {type: string}}
+    job: {name: job, in: path, required: true, description: "A job, or an instance as job@key.", schema: {type: string}}
     id: {name: id, in: path, required: true, schema: {type: string}}
     name: {name: name, in: path, required: true, description: "Any text, percent-encoded.", schema: {type: string}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
@@ -280,7 +354,7 @@ components:
               ok: {type: boolean, const: true}
     Error:
       description: >-
-        400 bad input; 401 no token, or a wrong one; 403 not allowed; 404 no such job, run, held lock or route;
+        400 bad input; 401 no token, or a wrong one; 403 not allowed; 404 no such job, instance, run, held lock or route;
         405 wrong method; 409 the job's state forbids it; 413 body too large; 429 too many followers; 503 no Redis.
       content:
         application/json:
@@ -297,6 +371,30 @@ components:
     RunStatus:
       type: string
       enum: [queued, running, succeeded, failed, timed_out, canceled, interrupted, lost, skipped, missed, unknown]
+    Params: {type: object, additionalProperties: {type: string}, description: Text by name. At most 16 KiB in all.}
+    SchedulePut:
+      type: object
+      required: [schedule]
+      properties:
+        key: {type: string, description: Needed in a list. It has the characters of a job's name.}
+        schedule: {oneOf: [{type: string}, {type: array, minItems: 1, maxItems: 32, items: {type: string}}], examples: [0 9 * * *, "@at 2030-01-31 09:00"]}
+        timezone: {type: string, description: An IANA name. The job's if left out.}
+        params: {$ref: "#/components/schemas/Params"}
+        start: {$ref: "#/components/schemas/Time", description: No tick comes before it.}
+        end: {$ref: "#/components/schemas/Time", description: No tick comes after it.}
+        job: {type: string, description: Must be the path's.}
+        next_run: {description: "Ignored, so that an answer can be sent back."}
+    Schedule:
+      type: object
+      required: [key, schedule, timezone, params, next_run]
+      properties:
+        key: {type: string}
+        schedule: {type: array, items: {type: string}}
+        timezone: {type: string}
+        params: {$ref: "#/components/schemas/Params"}
+        start: {$ref: "#/components/schemas/Time"}
+        end: {$ref: "#/components/schemas/Time"}
+        next_run: {$ref: "#/components/schemas/TimeOrNull"}
     Status:
       type: object
       required: [replica, namespace, now, redis, drift, pause, blockers, replicas, jobs, jobs_total]
@@ -333,7 +431,7 @@ components:
         kind:
           type: string
           description: A later release may add to these.
-          examples: [roll_call, silent_replica, clock, labels, full_replicas, notifier, full_redis, redis, rollout, stuck_run, cleanup]
+          examples: [roll_call, silent_replica, clock, labels, full_replicas, notifier, full_redis, redis, rollout, stuck_run, cleanup, host, backlog, missing_job]
         since: {$ref: "#/components/schemas/Time"}
         until: {$ref: "#/components/schemas/TimeOrNull", description: "When it ends by itself, if it does."}
         cause: {type: string}
@@ -372,7 +470,20 @@ components:
         last_success_at: {$ref: "#/components/schemas/TimeOrNull"}
         last_run: {oneOf: [{$ref: "#/components/schemas/Run"}, {type: "null"}], description: The newest that started and ended.}
         lock: {oneOf: [{$ref: "#/components/schemas/Lock"}, {type: "null"}]}
-        pause: {oneOf: [{$ref: "#/components/schemas/Pause"}, {type: "null"}], description: "Its own, or else that of all jobs."}
+        pause: {oneOf: [{$ref: "#/components/schemas/Pause"}, {type: "null"}], description: "Its own, or else that of its job, or of all jobs."}
+        key: {type: string, description: "That of an instance, whose name is job@key."}
+        instances: {type: integer, description: "How many a job has, if this sums them up."}
+        params:
+          type: object
+          description: Those that the job declares, by name.
+          additionalProperties:
+            type: object
+            properties:
+              description: {type: string}
+              required: {type: boolean}
+              default: {type: string}
+              pattern: {type: string}
+              choices: {type: array, items: {type: string}}
     Lock:
       type: object
       required: [name, holder, run_id, fence, acquired_at, expires_at, renewals]
@@ -405,5 +516,7 @@ components:
         error: {type: string, description: "Why it failed, or did not run."}
         ticks: {type: integer, format: int64}
         retry_id: {type: string, description: The attempt queued after this one.}
+        key: {type: string, description: That of an instance. job is then the bare name.}
+        params: {$ref: "#/components/schemas/Params"}
         cpu_seconds: {type: number, description: The user and system time of all the processes of a command.}
         max_rss_bytes: {type: integer, format: int64, description: The most that one of them had resident.}

@@ -7,9 +7,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/solocron/solocron/scheduler"
 )
@@ -19,11 +21,11 @@ const (
 	maxLimit     = 1000
 )
 
-// readBody fills a struct of strings from r's body, which may be empty. An
+// readBody fills a struct from r's body, which may be empty. An
 // unknown field is an error: a misspelt "for" would pause a job for good.
 func readBody[T any](w http.ResponseWriter, r *http.Request, into *T) error {
 	if r.URL.RawQuery != "" {
-		return invalid("a POST takes its arguments in a JSON body, not in the query")
+		return invalid("a %s takes its arguments in a JSON body, not in the query", r.Method)
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
@@ -31,20 +33,52 @@ func readBody[T any](w http.ResponseWriter, r *http.Request, into *T) error {
 	} else if err != nil {
 		return invalid("reading the body: %v", err)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
+	if !utf8.Valid(body) { // The decoder would replace the bytes, and say nothing.
+		return invalid("the body is not UTF-8")
+	}
+	return decodeObject(bytes.TrimPrefix(body, []byte("\ufeff")), "the body", into)
+}
+
+// decodeObject fills a struct from data, which its errors call what.
+func decodeObject[T any](data []byte, what string, into *T) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err = decoder.Decode(into)
+	err := decoder.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		if wrong.Field == "" {
-			return invalid("the body must be a JSON object, not a JSON %s", wrong.Value)
+		switch {
+		case wrong.Field == "":
+			return invalid("%s must be a JSON object, not a JSON %s", what, wrong.Value)
+		case wrong.Type.Kind() == reflect.Slice:
+			return invalid("%s: must be a list, not a JSON %s", wrong.Field, wrong.Value)
 		}
 		return invalid("%s: must be a string, not a JSON %s", wrong.Field, wrong.Value)
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return invalid("the body is not the JSON that this route takes: %s", strings.TrimPrefix(err.Error(), "json: "))
+	if _, refused := errors.AsType[*refusal](err); refused {
+		return err
+	} else if err != nil && !errors.Is(err, io.EOF) {
+		return invalid("%s is not the JSON that this route takes: %s", what, strings.TrimPrefix(err.Error(), "json: "))
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return invalid("the body goes on after its JSON object")
+		return invalid("%s goes on after its JSON object", what)
+	}
+	return nil
+}
+
+// params names any that is not text. A number is not taken for its digits, since its sender may have rounded them.
+type params map[string]string
+
+func (p *params) UnmarshalJSON(data []byte) error {
+	var values map[string]json.RawMessage
+	if json.Unmarshal(data, &values) != nil {
+		return invalid("params: must be a JSON object of strings")
+	}
+	*p = make(params, len(values))
+	for name, value := range values {
+		var text string
+		if value[0] != '"' || json.Unmarshal(value, &text) != nil {
+			return invalid("param %.80q must be a JSON string, in quotes", name)
+		}
+		(*p)[name] = text
 	}
 	return nil
 }

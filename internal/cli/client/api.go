@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -115,9 +116,15 @@ type Triggered struct {
 	RunID string `json:"run_id"`
 }
 
-// Trigger queues a run of the job for the tick at, or for now if that is zero.
-func (c *Client) Trigger(ctx context.Context, job string, at time.Time) (Triggered, error) {
-	return post[Triggered](ctx, c, jobPath(job)+"/trigger", map[string]string{"at": timestamp(at)})
+// Trigger queues a run of the job.
+func (c *Client) Trigger(ctx context.Context, job string, o scheduler.TriggerOptions) (Triggered, error) {
+	// What is not given is left out, since a replica of the first release refuses the fields that it does not know.
+	body, _ := json.Marshal(struct { // Strings always encode.
+		At        string            `json:"at,omitempty"`
+		NotBefore string            `json:"not_before,omitempty"`
+		Params    map[string]string `json:"params,omitempty"`
+	}{timestamp(o.At), timestamp(o.NotBefore), o.Params})
+	return call[Triggered](ctx, c, http.MethodPost, jobPath(job)+"/trigger", body)
 }
 
 // Backfilled is the answer to a backfill.

@@ -94,12 +94,17 @@ func (s *Summary) describe(job scheduler.Job, set schedule.Set, now time.Time) {
 	switch s.When = strings.Join(phrases, "; "); {
 	case job.Disabled:
 		s.When = strings.TrimSuffix("disabled; "+s.When, "; ")
+	case job.Each.Stored:
+		s.When = "as each stored schedule says"
 	case len(phrases) == 0:
 		s.When = "only when triggered"
 	default:
 		if next := set.Next(now); !next.IsZero() {
 			s.NextRun = &next
 		}
+	}
+	if each := describeEach(s.written.Each); each != "" {
+		s.When += ", " + each
 	}
 }
 

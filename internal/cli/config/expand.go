@@ -15,7 +15,7 @@ import (
 
 var (
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	runVariable  = regexp.MustCompile(`^SOLOCRON_(JOB|RUN_ID|SCHEDULED|DATE|ATTEMPT|FENCE|REPLICA)$`)
+	runVariable  = regexp.MustCompile(`^SOLOCRON_(JOB|RUN_ID|SCHEDULED|DATE|ATTEMPT|FENCE|REPLICA|KEY|PARAM_\w+)$`)
 )
 
 // hasVariable reports whether n, or a value inside it, has a variable.
@@ -102,7 +102,7 @@ func (d *decoder) variable(reference string) (string, error) {
 	case value == "" && hasFallback:
 		return fallback, nil
 	case !set && runVariable.MatchString(name):
-		return "", fmt.Errorf("%s is known only to a run: a command has it as a variable, and a request as a header", name)
+		return "", fmt.Errorf("%s is known only to a run: a command has it as a variable, and a request as a header or a {{NAME}}", name)
 	case !set && d.expands():
 		return "", fmt.Errorf("the variable %s is not set: set it, or give a default with ${%[1]s:-default}", name)
 	default:

@@ -157,11 +157,14 @@ func (l *loader) validateJobs() {
 			if fault.Setting == "name" {
 				d.errorf(o.name, "a job's name %v", fault.Err)
 			}
+			o.reportPlaceholder(fault.Err)
 			// Any other such fault is in a task or a notifier, which was checked where it was read.
 			continue
 		}
 		list := n
-		if all := elements(n); fault.Index < len(all) {
+		if fault.Setting == "params" {
+			n = paramNode(n, fault.Index)
+		} else if all := elements(n); fault.Index < len(all) {
 			n = all[fault.Index]
 		}
 		switch {

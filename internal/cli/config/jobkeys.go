@@ -16,11 +16,11 @@ type jobSpec struct {
 
 var (
 	// ownKeys are those that defaults may not have, and inheritedKeys are the rest.
-	ownKeys       = slices.Concat(scheduleKeys, taskKeys(), relationKeys)
+	ownKeys       = slices.Concat(scheduleKeys, taskKeys(), instanceKeys, relationKeys)
 	inheritedKeys = slices.Concat(taskOptionKeys(), policyKeys)
 
 	// settingKeys has a key for each setting of scheduler.Job, as a test checks.
-	settingKeys = slices.Concat(scheduleKeys, relationKeys, policyKeys)
+	settingKeys = slices.Concat(scheduleKeys, instanceKeys, relationKeys, policyKeys)
 
 	jobKind      = object(slices.Concat(ownKeys, inheritedKeys)...)
 	defaultsKind = object(slices.Concat(inheritedKeys, misplaced[jobSpec](ownKeys, "each job has its own"))...)
@@ -60,6 +60,6 @@ var policyKeys = []field[jobSpec]{
 		listOf(oneOf(scheduler.Job{}.WithDefaults().NotifyOn...)), func(j *jobSpec) *[]scheduler.AlertKind { return &j.NotifyOn }),
 	key("expect_success_every", "A longer silence raises an alert.", span, func(j *jobSpec) *time.Duration { return &j.ExpectSuccessEvery }),
 	key("ping", "The URL of a dead man's switch.", urlText, func(j *jobSpec) *string { return &j.Ping }),
-	key("history", "How many records are kept. Default: 100.", integer(1), func(j *jobSpec) *int { return &j.History }),
-	key("output_limit", "How much output is kept for each run. Default: 64KiB.", sizeOrNone, func(j *jobSpec) *int { return &j.OutputLimit }),
+	key("history", "How many records are kept. Default: 100, or 3 for each stored instance.", integer(1), func(j *jobSpec) *int { return &j.History }),
+	key("output_limit", "How much output is kept for each run. Default: 64KiB, or 1KiB for a stored instance.", sizeOrNone, func(j *jobSpec) *int { return &j.OutputLimit }),
 }

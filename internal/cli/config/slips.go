@@ -49,6 +49,7 @@ func (o origin) warnOfSlips(job scheduler.Job) {
 	if len(job.Notify) == 0 && own("expect_success_every") {
 		warn("expect_success_every", "tells nobody without notify")
 	}
+	o.warnOfParams(job, warn)
 	command, _ := job.Task.(jobs.Command)
 	if strings.Contains(command.Script, `+\%`) {
 		warn("command", `% needs no backslash here, unlike in a crontab`)

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"gopkg.in/yaml.v3"
@@ -18,6 +19,7 @@ var requestKeys = []field[jobs.HTTP]{
 	}), func(h *jobs.HTTP) *string { return &h.Method }),
 	key("headers", "The request's headers.", textMap, func(h *jobs.HTTP) *map[string]string { return &h.Headers }),
 	key("body", "The request's body, as text.", text, func(h *jobs.HTTP) *string { return &h.Body }),
+	key("json", "The request's body, sent as JSON. {{NAME}} in a string stands for a param, or for key, date, scheduled or run_id.", jsonKind, func(h *jobs.HTTP) *json.RawMessage { return &h.JSON }),
 	key("expect_status", "The statuses that mean success. Default: any 2xx.", listOf(integer(200)), func(h *jobs.HTTP) *[]int { return &h.ExpectStatus }),
 }
 
@@ -27,7 +29,7 @@ const anyURL = "http://localhost"
 func buildRequest(d *decoder, n *yaml.Node, spec *jobSpec) jobs.Task {
 	request := spec.http
 	// Validate quotes a method or a status, and nothing else that a variable could give.
-	safe := jobs.HTTP{URL: request.URL, Headers: request.Headers}
+	safe := jobs.HTTP{URL: request.URL, Headers: request.Headers, Body: request.Body, JSON: request.JSON}
 	url := cmp.Or(lookup(n, "url"), n)
 	if !d.expands() && hasVariable(url) {
 		safe.URL = anyURL
@@ -44,7 +46,7 @@ func buildRequest(d *decoder, n *yaml.Node, spec *jobSpec) jobs.Task {
 // showRequest writes out the default method.
 func showRequest(request jobs.HTTP) jsonValue {
 	method := "GET"
-	if request.Body != "" {
+	if request.Body != "" || len(request.JSON) > 0 {
 		method = "POST"
 	}
 	request.Method = cmp.Or(request.Method, method)

@@ -64,7 +64,7 @@ func (d *demo) startReplicas(ctx context.Context) error {
 func (d *demo) awaitRenewedLock(ctx context.Context) (*scheduler.Lock, error) {
 	d.say("Triggering the job backup, which takes 8 s. Its lock lasts 3 s unless it is renewed.")
 	_, err := await(ctx, d, "the trigger",
-		func() (client.Triggered, error) { return d.api.Trigger(ctx, "backup", time.Time{}) },
+		func() (client.Triggered, error) { return d.api.Trigger(ctx, "backup", scheduler.TriggerOptions{}) },
 		func(client.Triggered) bool { return true })
 	if err != nil {
 		return nil, err

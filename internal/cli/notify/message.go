@@ -6,11 +6,15 @@ package notify
 
 import (
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/solocron/solocron/internal/runstatus"
+	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -25,7 +29,7 @@ func link(externalURL string, alert scheduler.Alert) string {
 	}
 	page := strings.TrimRight(externalURL, "/") + "/"
 	if alert.Job != "" {
-		page += "#/jobs/" + url.PathEscape(alert.Job)
+		page += "#/jobs/" + url.PathEscape(instanceName(alert))
 		if alert.Run != nil && alert.Run.ID != "" {
 			page += "/runs/" + url.PathEscape(alert.Run.ID)
 		}
@@ -43,6 +47,10 @@ func summary(alert scheduler.Alert) string {
 
 // occasion is the summary without its namespace.
 func occasion(alert scheduler.Alert) string {
+	alert.Job = instanceName(alert)
+	if alert.Count > 0 {
+		alert.Job = fmt.Sprintf("%d more alerts like this one: %s", alert.Count, alert.Job)
+	}
 	switch alert.Kind {
 	case scheduler.AlertFailure:
 		return alert.Job + " " + howItFailed(alert.Run)
@@ -58,6 +66,10 @@ func occasion(alert scheduler.Alert) string {
 		return "Redis may have lost writes"
 	}
 	return alert.Job + ": " + string(alert.Kind)
+}
+
+func instanceName(alert scheduler.Alert) string {
+	return strings.TrimSuffix(alert.Job+"@"+alert.Key, "@")
 }
 
 // howItFailed returns the words that follow the job's name, such as "timed out".
@@ -102,6 +114,9 @@ func details(alert scheduler.Alert) string {
 	fact("Time", alert.Time.UTC().Format(time.RFC3339))
 	if run := alert.Run; run != nil {
 		fact("Tick", run.Scheduled.UTC().Format(time.RFC3339))
+		if run.Params != nil {
+			fact("Params", paramsText(*run.Params))
+		}
 		if run.StartedAt != nil {
 			fact("Run", fmt.Sprintf("%s, attempt %d, on %s", run.ID, run.Attempt, run.Replica))
 			if run.FinishedAt != nil {
@@ -110,4 +125,20 @@ func details(alert scheduler.Alert) string {
 		}
 	}
 	return b.String()
+}
+
+// paramsText quotes each value, so that none can pass for another line, and keeps all short enough for Slack.
+func paramsText(params jobs.Params) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		pairs = append(pairs, name+"="+strconv.Quote(shorten(params[name], 80)))
+	}
+	return shorten(strings.Join(pairs, " "), 240)
+}
+
+func shorten(text string, most int) string {
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most]) + "…"
+	}
+	return text
 }

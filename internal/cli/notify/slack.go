@@ -33,9 +33,7 @@ type richText struct {
 }
 
 func (s *slack) Notify(ctx context.Context, alert scheduler.Alert) error {
-	if reason := []rune(alert.Reason); len(reason) > slackLimit {
-		alert.Reason = string(reason[:slackLimit]) + "…"
-	}
+	alert.Reason = shorten(alert.Reason, slackLimit)
 	if output := []rune(alert.Output); len(output) > slackLimit {
 		alert.Output = "…" + string(output[len(output)-slackLimit:])
 	}

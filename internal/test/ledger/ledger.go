@@ -73,6 +73,20 @@ func (l *Ledger) Notify(_ context.Context, alert scheduler.Alert) error {
 	return nil
 }
 
+// Alerts returns those that have been sent.
+func (l *Ledger) Alerts() []scheduler.Alert {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.alerts)
+}
+
+// Name returns that of an instance, or of the job if key is empty.
+func Name(job, key string) string { return strings.TrimSuffix(job+"@"+key, "@") }
+
+func (l *Ledger) allows(r scheduler.Run, cause Cause) bool {
+	return slices.Contains(l.causes[r.Job], cause) || slices.Contains(l.causes[Name(r.Job, r.Key)], cause)
+}
+
 // WriteOff drops the triggers and backfills, as a Redis that is emptied does.
 func (l *Ledger) WriteOff() {
 	l.mu.Lock()
@@ -97,6 +111,9 @@ func (b Books) ended(job string, match func(scheduler.Run) bool) bool {
 
 func (b Books) hasRun(id string) bool {
 	job := id[:strings.LastIndex(id, "-")]
+	if _, own := b[job]; !own { // The book of a job can have the runs of all its instances.
+		job, _, _ = strings.Cut(job, "@")
+	}
 	return b.ended(job, func(r scheduler.Run) bool { return r.ID == id })
 }
 
@@ -152,7 +169,7 @@ func (l *Ledger) Open(books Books, before time.Time) (open []string) {
 // isTrue reports whether whatever a record blames has been done to its job.
 func (l *Ledger) isTrue(r scheduler.Run) bool {
 	for _, cause := range []Cause{Paused, Canceled, Disabled, Removed, Absent, Unfit} {
-		if strings.Contains(r.Error, string(cause)) && !slices.Contains(l.causes[r.Job], cause) {
+		if strings.Contains(r.Error, string(cause)) && !l.allows(r, cause) {
 			return false
 		}
 	}
@@ -163,8 +180,10 @@ func (l *Ledger) isTrue(r scheduler.Run) bool {
 // that no replica has can have none, since its notifiers went with it.
 func (l *Ledger) wasTold(r scheduler.Run) bool {
 	told := func(kind scheduler.AlertKind, match func(*scheduler.Run) bool) bool {
-		return slices.Contains(l.causes[r.Job], Removed) ||
-			slices.ContainsFunc(l.alerts, func(a scheduler.Alert) bool { return a.Job == r.Job && a.Kind == kind && match(a.Run) })
+		alerts := slices.DeleteFunc(slices.Clone(l.alerts), func(a scheduler.Alert) bool { return a.Job != r.Job || a.Kind != kind })
+		// Past the first few, those of a job's instances wait for a summary, which can take an hour.
+		summed := r.Key != "" && len(alerts) >= 5
+		return summed || l.allows(r, Removed) || slices.ContainsFunc(alerts, func(a scheduler.Alert) bool { return a.Key == r.Key && match(a.Run) })
 	}
 	switch r.Status {
 	case scheduler.RunMissed:

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -31,8 +30,13 @@ func (w *world) audit() {
 	if len(w.live()) == 0 {
 		w.join()
 	}
-	calm := w.server.now()
-	for _, j := range w.jobs {
+	if w.emptied && w.app != nil {
+		w.putAll()
+		w.since = w.server.now()
+		time.Sleep(requestLife)
+	}
+	calm, named := w.server.now(), slices.DeleteFunc(slices.Clone(w.jobs), job.isFamily)
+	for _, j := range named {
 		for !w.caughtUp(j, calm) {
 			if w.server.now().Sub(calm) > recovery+j.every {
 				w.violated("all resumes", "%s has not run a new tick", j.Name)
@@ -41,16 +45,12 @@ func (w *world) audit() {
 			time.Sleep(100 * ms)
 		}
 	}
-	for _, j := range w.jobs {
-		seen := w.witness.seen(j.Name)
-		records, _, err := w.live()[0].History(context.Background(), j.Name, scheduler.HistoryQuery{Limit: 1000})
-		if err != nil {
-			w.fail("the history of %s: %v", j.Name, err)
-			continue
-		}
+	for _, j := range named {
+		seen, records := w.witness.seen(j.Name), w.history(j.Name)
 		w.auditTicks(j, calm, seen, records)
 		w.auditRecords(j, calm, seen, records)
 	}
+	w.auditFamilies(calm)
 	w.auditLedger(calm)
 }
 

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -34,10 +33,10 @@ func (w *world) auditLedger(before time.Time) {
 func (w *world) books() ledger.Books {
 	books := ledger.Books{}
 	for _, j := range w.jobs {
-		records, _, err := w.live()[0].History(context.Background(), j.Name, scheduler.HistoryQuery{Limit: 1000})
-		if err != nil {
-			w.fail("the history of %s: %v", j.Name, err)
-		}
+		// The work of a replica that is down waits for its return, and a delete takes records with it.
+		records := slices.DeleteFunc(w.history(j.Name), func(r scheduler.Run) bool {
+			return j.Name == "churn" || j.Each.Replica && !slices.ContainsFunc(w.live(), func(live *replica) bool { return live.name == r.Key })
+		})
 		books[j.Name] = ledger.Book{Records: records, Then: func(r scheduler.Run) []string { return w.followers(j, r) }}
 	}
 	return books

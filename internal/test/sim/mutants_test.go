@@ -120,7 +120,7 @@ var mutants = []mutant{
 		{"scheduler/internal/policy/loss.go", "vouch && item.Epoch >= run.Epoch", "vouch && item.Epoch >= 0"},
 	}},
 	{"a request is not sent into a new epoch", "a trigger is sent again after its run is forgotten", []edit{
-		{"scheduler/internal/admin/amend.go", "*sentIn != 0 && view.Epoch != *sentIn", "false"},
+		{"scheduler/internal/admin/amend.go", "r.sentIn != 0 && view.Epoch != r.sentIn", "false"},
 	}},
 	{"a put-back knows its own first copy", "each call of a check-in arrives twice", []edit{
 		{decideGo, "if p.slot.phase == restoring && r.Conflict", "if false && r.Conflict"},
@@ -141,7 +141,7 @@ var mutants = []mutant{
 		{"scheduler/internal/store/dismiss.lua", "'0', text(view.horizon), text(view.loss)", "'0', roll.horizon, roll.loss"},
 	}},
 	{"a program waits for a lock that a silent member could hold", "a dead replica had a long TTL", []edit{
-		{leaseLua, "ttls.named and ttls.named[name] or 0", "0"},
+		{leaseLua, "named[name] or 0, named[string.match(name, '^[^@]*')] or 0", "0"},
 	}},
 
 	// Redis's clock.
@@ -163,15 +163,38 @@ var mutants = []mutant{
 
 	// Cleanups.
 	{"a run that was cut short owes a cleanup", "a holder with a cleanup dies", []edit{
-		{"scheduler/internal/policy/cleanup.go", "d.oweCleanup(run.Tick, run.ID)", ""},
+		{"scheduler/internal/policy/cleanup.go", "d.oweCleanup(run.Tick, run.ID, run.Params)", ""},
 	}},
 	{"a loss owes a cleanup", "a run that was cut short is forgotten", []edit{
 		{"scheduler/internal/policy/cleanup.go", "case d.inDoubt(st.Cleanup.Epoch):", "case false:"},
 	}},
 
+	// Instances.
+	{"a put first queues what is due", "a put meets a tick that is due", []edit{
+		{"scheduler/internal/policy/stored.go", "d.admitTicks(d.Now)", ""},
+	}},
+	{"an acknowledged write counts as seen", "a put is forgotten at once", []edit{
+		{"scheduler/internal/engine/loop.go", "l.session.saw(m.wrote)", ""},
+	}},
+	{"the alerts of instances are summed up", "many instances fail at once", []edit{
+		{"scheduler/internal/store/tally.lua", "local goes = t.sent < MOST_SENT", "local goes = true"},
+	}},
+	{"alerts that were held back are told of", "many instances fail at once", []edit{
+		{heartbeatLua, "sumUp(key(), key())", ""},
+	}},
+	{"stored instances leave room", "many instances fail at once", []edit{
+		{"scheduler/internal/runner/runner.go", "free-(free+has)/4", "free"},
+	}},
+	{"a paused instance is parked", "a job's pause holds an instance's retry", []edit{
+		{"scheduler/internal/policy/stored.go", "st.Parked = paused &&", "st.Parked = false &&"},
+	}},
+	{"another replica stands in for one that is down", "a replica with an instance is forgotten", []edit{
+		{"scheduler/internal/engine/takeover.go", "l.standIn(job, drifting, now)", ""},
+	}},
+
 	// Ticks and locks.
 	{"the mark is checked", "a restart loses nothing", []edit{
-		{"scheduler/internal/policy/admit.go", "\tthrough := d.job.frontier(d.Now)\n", "\tthrough := d.job.frontier(d.Now)\n\td.st.Mark = min(d.st.Mark, through-1000)\n"},
+		{"scheduler/internal/policy/admit.go", "\tif d.admitOneOffs(through) {\n", "\td.st.Mark = min(d.st.Mark, through-1000)\n\tif d.admitOneOffs(through) {\n"},
 	}},
 	{"a change needs the state that it was decided on", "calls are lost, late and repeated", []edit{
 		{commitLua, "string.sub(state, 1, REV) ~= rev", "false"},

@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,8 +56,8 @@ type nemesis struct {
 func randomStory(w *world) {
 	w.noHints.Store(w.dice.chance(0.2))
 	w.cleans = w.dice.chance(0.3)
-	w.begin(pick(w.dice, 1, 2, 3, 3), randomJobs(w.dice)...)
-	n := &nemesis{world: w, targets: w.jobs, snapshots: []snapshot{w.snapshot()}}
+	w.begin(pick(w.dice, 1, 2, 3, 3), w.randomJobs()...)
+	n := &nemesis{world: w, targets: slices.DeleteFunc(slices.Clone(w.jobs), job.isFamily), snapshots: []snapshot{w.snapshot()}}
 	if w.dice.chance(0.2) {
 		n.storm(15 * second)
 		n.cleanRestarts()
@@ -66,6 +67,13 @@ func randomStory(w *world) {
 		n.storm(w.dice.mostlyShort(8 * second))
 		n.losses()
 	}
+}
+
+func (w *world) randomJobs() []job {
+	if w.app != nil {
+		return asInstances(w.dice, randomJobs(w.dice))
+	}
+	return randomJobs(w.dice)
 }
 
 func randomJobs(d *dice) []job {
@@ -109,6 +117,9 @@ func (n *nemesis) strike() {
 		return
 	}
 	r, job := pick(n.dice, live...), pick(n.dice, n.targets...)
+	if n.app != nil {
+		n.useSchedules(pick(n.dice, live...), job)
+	}
 	switch roll := n.dice.roll(); {
 	case roll < 0.15:
 		n.snapshots = append(n.snapshots, n.snapshot())
@@ -139,8 +150,13 @@ func (n *nemesis) strike() {
 func (n *nemesis) reconfigure(r *replica) {
 	n.note("== %s reloads with other settings", r.name)
 	n.drifted, n.rescheduled = true, n.rescheduled || n.dice.chance(0.3)
-	n.load(r, each(randomJobs(n.dice), func(j job) job {
+	n.load(r, each(n.randomJobs(), func(j job) job {
 		j.Lock, j.LockTTL, j.Jitter = pick(n.dice, j.Lock, "shared", j.Name+"2"), second, pick(n.dice, 0, 3*second)
+		if j.Each.Stored || j.isFamily() {
+			j.Lock = ""
+		} else if strings.HasSuffix(j.Lock, "@a2") {
+			j.Lock = strings.Replace(j.Lock, "@", "", 1)
+		}
 		if n.rescheduled {
 			j.Disabled, j.every = n.dice.chance(0.3), pick(n.dice, j.every, 2*j.every)
 			n.ledger.Allow(j.Name, ledger.Disabled)

@@ -13,6 +13,12 @@ import (
 // scenarios are stories that chance would tell too rarely. Each depends on one
 // safeguard, which no other makes up for.
 var scenarios = map[string]func(*world){
+	"a put meets a tick that is due":          putMeetsADueTick,
+	"a put is forgotten at once":              putIsForgottenAtOnce,
+	"many instances fail at once":             manyFailAtOnce,
+	"a job's pause holds an instance's retry": pauseHoldsARetry,
+	"a replica with an instance is forgotten": hostIsForgotten,
+
 	"a restart loses nothing": func(w *world) {
 		w.begin(2, ticker())
 		w.restart(3 * second)

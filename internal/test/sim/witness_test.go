@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/deadline"
+	"github.com/solocron/solocron/internal/test/ledger"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler"
 )
@@ -28,29 +29,33 @@ type job struct {
 const cleanupSuffix = "'s cleanup"
 
 func (w *world) define(j job) scheduler.Job {
-	if j.every > 0 {
-		j.Schedule = []string{fmt.Sprintf("*/%d * * * * *", j.every/second)}
+	if j.every > 0 && !j.Each.Stored {
+		j.Schedule = j.schedule()
 	}
+	j.Name, _, _ = strings.Cut(j.Name, "@")
 	j.History, j.StopGrace = 1000, cmp.Or(j.StopGrace, second)
 	j.Notify = map[string]scheduler.Notifier{"ledger": &w.ledger}
-	task := jobs.Func(func(ctx context.Context, run jobs.Run) error {
+	work := func(ctx context.Context, run jobs.Run, suffix string) error {
 		length, fails := ms, false
 		if j.work != nil && !w.calm.Load() {
 			length, fails = j.work(run)
 		}
-		seen := w.witness.started(cmp.Or(j.Lock, j.Name), run)
+		name := ledger.Name(run.Job, run.Key)
+		run.Job = name + suffix
+		seen := w.witness.started(cmp.Or(j.Lock, name), run)
 		err := linger(ctx, length, run.StopGrace)
 		if err == nil && fails {
 			err = errFailed
 		}
 		w.witness.ended(seen, err)
 		return err
-	})
-	if j.Task = task; w.cleans && j.work != nil {
+	}
+	j.Task = jobs.Func(func(ctx context.Context, run jobs.Run) error { return work(ctx, run, "") })
+	if w.cleans && j.work != nil {
 		j.Cleanup = jobs.Func(func(ctx context.Context, run jobs.Run) error {
 			// Two losses can call for cleanups of one tick.
-			run.Job, run.IdempotencyKey = run.Job+cleanupSuffix, run.ID
-			return task(ctx, run)
+			run.IdempotencyKey = run.ID
+			return work(ctx, run, cleanupSuffix)
 		})
 	}
 	return j.Job
@@ -142,7 +147,7 @@ func (w *witness) uncleaned(name string) *sighting {
 		switch {
 		case s.Job == name && s.whole, s.Job == name+cleanupSuffix && s.whole && s.err == nil:
 			return nil
-		case s.Job == name && slices.ContainsFunc(w.world.jobs, func(j job) bool { return j.Name == s.Job && j.work != nil }):
+		case s.Job == name && slices.ContainsFunc(w.world.jobs, func(j job) bool { return (j.Name == s.Job || ledger.Name(j.Name, s.Key) == s.Job) && j.work != nil }):
 			return s
 		}
 	}

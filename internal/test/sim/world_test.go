@@ -34,8 +34,10 @@ type world struct {
 	jobs    []job
 	tasks   sync.WaitGroup
 
-	durable bool // replicas are told that Redis is
-	cleans  bool // each job that has work has a cleanup, which is as slow and fails as often
+	durable    bool // replicas are told that Redis is
+	cleans     bool // each job that has work has a cleanup, which is as slow and fails as often
+	app        *app // is set if the jobs are instances
+	maxRunning int
 
 	noHints atomic.Bool // published messages are lost
 	calm    atomic.Bool // runs succeed at once
@@ -43,6 +45,7 @@ type world struct {
 	// What the history can be held to.
 	since    time.Time              // it has each tick after this
 	lossy    bool                   // Redis has lost writes
+	emptied  bool                   // or all of its data, and so the stored schedules
 	doubtful bool                   // or a replica may have missed a roll call
 	drifted  bool                   // replicas have had different jobs
 	joined   time.Time              // when the last one did
@@ -149,7 +152,7 @@ func (w *world) publish(channel, message string) {
 func (w *world) join(labels ...string) *replica {
 	r := &replica{name: fmt.Sprint("r", len(w.replicas)), link: &link{server: w.server, dice: w.dice.split()}}
 	config := scheduler.Config{
-		Name: r.name, Durable: w.durable, Labels: map[string]string{}, Drain: pick(w.dice, -1, second, 5*second),
+		Name: r.name, Durable: w.durable, MaxRunning: w.maxRunning, Labels: map[string]string{}, Drain: pick(w.dice, -1, second, 5*second),
 		Logger: slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{Level: slog.LevelWarn})), OnEvent: w.observe,
 	}
 	for _, label := range labels {
@@ -207,6 +210,7 @@ func (w *world) begin(replicas int, jobs ...job) []*replica {
 		w.join()
 	}
 	time.Sleep(2500 * ms)
+	w.putAll()
 	w.since = w.server.now()
 	return w.live()
 }
@@ -272,7 +276,7 @@ func (w *world) restore(s snapshot, downtime time.Duration) {
 func (w *world) wipe(downtime time.Duration) {
 	w.note("== Redis stops for %v, and loses everything", downtime.Round(ms))
 	w.server.stop()
-	w.lossy, w.since = true, w.server.now()
+	w.lossy, w.emptied, w.since = true, true, w.server.now()
 	time.Sleep(downtime)
 	w.server.boot(keyspace{})
 }
@@ -285,7 +289,7 @@ func (w *world) stepClock(by time.Duration) {
 func (w *world) flush() {
 	w.note("== FLUSHALL")
 	w.server.flush()
-	w.lossy, w.since = true, w.server.now()
+	w.lossy, w.emptied, w.since = true, true, w.server.now()
 }
 
 // trigger asks a replica for a run, and does not wait for the answer.

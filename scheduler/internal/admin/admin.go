@@ -10,6 +10,7 @@ import (
 
 	"github.com/solocron/solocron/scheduler/internal/events"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
+	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/store"
 )
 
@@ -21,20 +22,34 @@ const (
 	controlTimeout = 5 * time.Second
 )
 
+// Config is what an Admin needs.
+type Config struct {
+	// Member is the id of its replica.
+	Member string
+	Store  *store.Store
+	Jobs   *jobset.Set
+	Events *events.Emitter
+	Log    *slog.Logger
+	// OnWrite is told of each change to a state before the caller is. It must not block.
+	OnWrite func(model.Watermark)
+}
+
 // An Admin is safe for concurrent use.
 type Admin struct {
-	store  *store.Store
-	jobs   *jobset.Set
-	events *events.Emitter
-	log    *slog.Logger
+	member  string
+	store   *store.Store
+	jobs    *jobset.Set
+	events  *events.Emitter
+	log     *slog.Logger
+	onWrite func(model.Watermark)
 
 	// catalogs caches the jobs of the cluster's other configs, by their hash.
 	catalogs atomic.Pointer[map[string]catalog]
 }
 
-// New returns an Admin for the replica that has jobs.
-func New(s *store.Store, jobs *jobset.Set, e *events.Emitter, log *slog.Logger) *Admin {
-	a := &Admin{store: s, jobs: jobs, events: e, log: log}
+// New returns an Admin.
+func New(c Config) *Admin {
+	a := &Admin{member: c.Member, store: c.Store, jobs: c.Jobs, events: c.Events, log: c.Log, onWrite: c.OnWrite}
 	a.catalogs.Store(&map[string]catalog{})
 	return a
 }

@@ -13,7 +13,7 @@ import (
 
 // blockers returns all that holds work up, the oldest first. What only one
 // replica can know of comes with its heartbeat, and is listed in scheduler/blockers.go.
-func (d *directory) blockers(self model.Member, jobs []JobStatus) []model.Blocker {
+func (d *directory) blockers(self model.Member, jobs []JobStatus, missingJobs []model.Blocker) []model.Blocker {
 	// What holds this replica up may also keep its heartbeats from Redis.
 	self.Seen = d.Now
 	others := slices.DeleteFunc(slices.Clone(d.Members), func(m model.Member) bool { return m.ID == self.ID })
@@ -25,6 +25,7 @@ func (d *directory) blockers(self model.Member, jobs []JobStatus) []model.Blocke
 		d.silentReplicas(jobs),
 		d.lackOfReplicas(jobs),
 		failingCleanups(jobs),
+		missingJobs,
 	)
 	for i, b := range blockers {
 		// A time from before Redis's clock stepped back may lie ahead.
@@ -189,10 +190,18 @@ func failingCleanups(jobs []JobStatus) []model.Blocker {
 func (d *directory) lackOfReplicas(jobs []JobStatus) []model.Blocker {
 	var blockers []model.Blocker
 	for _, job := range jobs {
-		if job.Activity != Waiting {
+		late := job.stock.Overdue > 0 && !job.Job.Disabled
+		if job.Activity != Waiting && !late {
 			continue
 		}
-		b, lacks := d.lackOf(job.Job, job.state)
+		st := job.state
+		if job.Job.IsFamily() {
+			st = &model.State{Due: job.stock.Oldest}
+		}
+		b, lacks := d.lackOf(job.Job, st)
+		if !lacks && late {
+			blockers = append(blockers, backlog(job))
+		}
 		if !lacks {
 			continue
 		}
@@ -213,8 +222,13 @@ func (d *directory) lackOf(j *jobset.Job, st *model.State) (b model.Blocker, lac
 	if b.Since = d.waitingSince(st); b.Since == 0 {
 		return b, false
 	}
+	if j.HostDeadline(st.Host) != 0 {
+		absent := absentHost(j, st)
+		absent.Since = b.Since
+		return absent, true
+	}
 	for _, m := range d.Members {
-		if m.Silent(d.Now) || m.Draining || !j.RunsOn(m.Labels) {
+		if m.Silent(d.Now) || m.Draining || !j.RunsOn(m.Name, m.Labels) {
 			continue
 		}
 		if !m.Full {

@@ -32,7 +32,7 @@ func newScene() *scene {
 	s := &scene{states: map[string]*model.State{}, holders: map[string]*lease.Holder{}}
 	s.Now, s.own = now, &jobset.Set{}
 	for name, ttl := range map[string]time.Duration{"brief": 30 * time.Second, "slow": time.Hour} {
-		s.own.Add(&jobset.Job{Job: policy.Job{Name: name, Lock: name, TTL: ttl}})
+		s.own.Put(&jobset.Job{Job: policy.Job{Name: name, Lock: name, TTL: ttl}})
 		s.states[name] = &model.State{Rev: "1"}
 	}
 	for _, name := range []string{"a", "b"} {
@@ -55,7 +55,7 @@ func (s *scene) summary() (lines []string) {
 	for _, j := range s.getAll(s.names()) {
 		jobs = append(jobs, s.describe(j, store.JobHistory{State: s.states[j.Name]}, s.holders[j.Name]))
 	}
-	for _, b := range s.blockers(*s.a, jobs) {
+	for _, b := range s.blockers(*s.a, jobs, nil) {
 		span := fmt.Sprint(b.Since.Sub(now).Seconds(), "..")
 		if b.Until != 0 {
 			span += fmt.Sprint(b.Until.Sub(now).Seconds())

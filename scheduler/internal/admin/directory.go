@@ -5,7 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/solocron/solocron/internal/param"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
+	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/policy"
 	"github.com/solocron/solocron/scheduler/internal/store"
 )
@@ -19,7 +21,12 @@ type directory struct {
 	own *jobset.Set
 	// foreign is the jobs that only other replicas have.
 	foreign catalog
+	// hosts has the keys of each job that runs on every replica.
+	hosts map[string][]string
 }
+
+// maxHosts bounds the instances that are listed of one such job.
+const maxHosts = 10_000
 
 func (a *Admin) directory(ctx context.Context) (*directory, error) {
 	snapshot, err := a.store.Snapshot(ctx)
@@ -40,12 +47,20 @@ func (a *Admin) directory(ctx context.Context) (*directory, error) {
 	}
 	a.catalogs.Store(&current)
 
-	d := &directory{ClusterSnapshot: snapshot, own: a.jobs, foreign: catalog{}}
+	d := &directory{ClusterSnapshot: snapshot, own: a.jobs, foreign: catalog{}, hosts: map[string][]string{}}
 	for _, jobs := range current {
 		for name, j := range jobs {
-			if a.jobs.Get(name) == nil {
+			if a.jobs.Definition(name) == nil {
 				d.foreign[name] = j
 			}
+		}
+	}
+	for _, j := range d.families() {
+		if j.Each != model.EachReplica {
+			continue
+		}
+		if d.hosts[j.Name], err = a.store.Keys(ctx, j.Name, j.Each, "", maxHosts); err != nil {
+			return nil, err
 		}
 	}
 	return d, nil
@@ -60,30 +75,76 @@ func (a *Admin) readCatalog(ctx context.Context, hash string) (catalog, error) {
 	jobs := catalog{}
 	var parser jobset.Parser
 	for _, e := range entries {
-		jobs[e.Name] = &jobset.Job{
-			Job:         policy.Job{Name: e.Name, Disabled: e.Disabled, Lock: e.Lock, Overlap: e.Overlap, History: e.History},
-			Description: e.Description, Expressions: e.Schedule, Timezone: e.Timezone, RunOn: e.RunOn,
+		j := &jobset.Job{
+			Job: policy.Job{
+				Name: e.Name, Disabled: e.Disabled, Lock: e.Lock, Overlap: e.Overlap, History: e.History,
+				Format: e.Format, Each: e.Each, Jitter: e.Jitter, CatchUp: e.CatchUp, Window: e.Window, Silence: e.Silence,
+			},
+			Description: e.Description, Expressions: e.Schedule, Timezone: e.Timezone, RunOn: e.RunOn, Keys: e.Keys,
+			Notifiers: map[string]jobset.Notifier{}, NotifyOn: e.NotifyOn,
 		}
-		parser.Parse(jobs[e.Name]) // its own replicas have checked it
+		for _, name := range e.Notifiers {
+			j.Notifiers[name] = jobset.Notifier{} // Its name is enough to raise an alert.
+		}
+		// Its own replicas have checked it.
+		j.Params, _ = param.Compile(e.Params)
+		parser.Parse(j)
+		jobs[e.Name] = j
 	}
 	return jobs, nil
 }
 
-// names returns the jobs' names in order. The slice must not be modified.
+func (d *directory) families() []*jobset.Job {
+	families := slices.Clip(d.own.Families())
+	for _, j := range d.foreign {
+		if j.IsFamily() {
+			families = append(families, j)
+		}
+	}
+	return families
+}
+
+// keysOf returns the keys of a family's instances in order, unless they are stored.
+func (d *directory) keysOf(family *jobset.Job) []string {
+	if family.Each == model.EachReplica {
+		return d.hosts[family.Name]
+	}
+	return family.Keys
+}
+
+// names returns the names of all that is listed, in order: a family stands in the list
+// only if its instances do not. The slice must not be modified.
 func (d *directory) names() []string {
-	if len(d.foreign) == 0 {
+	families := d.families()
+	if len(d.foreign)+len(families) == 0 {
 		return d.own.Names()
 	}
 	names := slices.AppendSeq(slices.Clone(d.own.Names()), maps.Keys(d.foreign))
-	slices.Sort(names)
-	return slices.Compact(names)
+	expanded := map[string]bool{}
+	for _, family := range families {
+		for _, key := range d.keysOf(family) {
+			names, expanded[family.Name] = append(names, model.InstanceName(family.Name, key)), true
+		}
+	}
+	return sortedSet(slices.DeleteFunc(names, func(name string) bool { return expanded[name] }))
 }
 
-func (d *directory) get(name string) *jobset.Job {
-	if j := d.own.Get(name); j != nil {
+func (d *directory) definition(name string) *jobset.Job {
+	if j := d.own.Definition(name); j != nil {
 		return j
 	}
 	return d.foreign[name]
+}
+
+// get returns a job, a family or an instance, or nil. Only its state can tell whether a stored instance exists.
+func (d *directory) get(name string) *jobset.Job {
+	j := jobset.Find(name, d.definition)
+	if j != nil && j.Each == model.EachReplica && j.Key != "" && d.own.Resident(name) == nil {
+		if _, known := slices.BinarySearch(d.keysOf(j.Family), j.Key); !known {
+			return nil
+		}
+	}
+	return j
 }
 
 // getAll leaves out any job that has been removed meanwhile.
@@ -101,12 +162,20 @@ func (d *directory) find(name string) (*jobset.Job, error) {
 	if j := d.get(name); j != nil {
 		return j, nil
 	}
-	return nil, NoSuchJob(name, d.names())
+	job, key := model.SplitName(name)
+	if d.definition(job) != nil {
+		return nil, noSuchInstance(job, key)
+	}
+	known := slices.Clip(d.names())
+	for _, family := range d.families() {
+		known = append(known, family.Name)
+	}
+	return nil, NoSuchJob(job, known)
 }
 
 // lookUp finds a job that any replica has.
 func (a *Admin) lookUp(ctx context.Context, name string) (*jobset.Job, error) {
-	if j := a.jobs.Get(name); j != nil {
+	if j := a.jobs.Get(name); j != nil && j.Each != model.EachReplica {
 		return j, nil
 	}
 	d, err := store.Get(ctx, store.ReadTimeout, a.directory)

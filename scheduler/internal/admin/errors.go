@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/solocron/solocron/internal/suggest"
+	"github.com/solocron/solocron/scheduler/internal/jobset"
+	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
 // The kinds of refusal. Package scheduler exports and explains them.
@@ -33,6 +35,18 @@ func NoSuchJob(name string, known []string) error {
 		message += fmt.Sprintf("; did you mean %q?", nearest)
 	}
 	return Refuse(ErrNotFound, message)
+}
+
+func noSuchInstance(job, key string) error {
+	return Refuse(ErrNotFound, fmt.Sprintf("job %q has no instance %.140q", job, key))
+}
+
+// mustExist returns ErrNotFound for a stored instance that was never put, or has been deleted.
+func mustExist(j *jobset.Job, st *model.State) error {
+	if j.Each == model.EachStored && j.Key != "" && st.Spec == nil && !st.TooNew() {
+		return noSuchInstance(j.Family.Name, j.Key)
+	}
+	return nil
 }
 
 func noSuchRun(id string) error {

@@ -27,7 +27,7 @@ const (
 
 // explain says what a job is doing, and why it is not running if it is not.
 func (d *directory) explain(j *jobset.Job, st *model.State, holder *lease.Holder) (Activity, string) {
-	pause, paused := d.Pauses.Holding(j.Name, d.Now)
+	pause, paused := d.Pauses.Of(j.Name).With(st).Holding(d.Now)
 	due, next := st.Due, st.Next()
 	if st.Rev == "" && d.Now < d.SilentUntil { // Redis has lost the state
 		due = j.NextDue(d.Horizon)
@@ -50,6 +50,8 @@ func (d *directory) explain(j *jobset.Job, st *model.State, holder *lease.Holder
 		return Disabled, "the config says enabled: false"
 	case paused:
 		return Paused, pauseText(pause)
+	case j.Each == model.EachReplica && st.Absence != nil:
+		return Disabled, "run_on no longer matches its replica"
 	case j.Format > d.Members.Format():
 		return Waiting, "for the rollout to end: it has settings that these replicas are too old for: " + d.olderThan(j.Format)
 	case next != nil && next.Ready > d.Now && next.Cause == model.ByCleanup:
@@ -59,8 +61,18 @@ func (d *directory) explain(j *jobset.Job, st *model.State, holder *lease.Holder
 	case next != nil && holder != nil:
 		return Waiting, fmt.Sprintf("for the lock %q, held by %s", holder.Lock, describeHolder(holder))
 	}
+	if deadline := j.HostDeadline(st.Host); deadline != 0 && j.Each == model.EachReplica {
+		reason := "its replica is not running, and unless that returns it is removed at " + deadline.Time().Format(time.RFC3339)
+		if overdue || next != nil || st.Shortage != nil {
+			return Waiting, "for a replica: " + reason
+		}
+		return Idle, reason
+	}
 	if reason := d.whyNoReplica(j, overdue || next != nil); reason != "" {
 		return Waiting, "for a replica: " + reason
+	}
+	if len(st.Postponed) > 0 {
+		return Idle, count(len(st.Postponed), "postponed run") + ", from " + st.Postponed[0].Ready.Time().Format(time.RFC3339)
 	}
 	if len(j.Schedule) == 0 {
 		return Idle, "it has no schedule, and runs when triggered"
@@ -89,7 +101,7 @@ func (d *directory) whyNoReplica(j *jobset.Job, waiting bool) string {
 	var fit, free bool
 	var limits []string
 	for _, m := range d.Members {
-		if !m.Silent(d.Now) && !m.Draining && j.RunsOn(m.Labels) {
+		if !m.Silent(d.Now) && !m.Draining && j.RunsOn(m.Name, m.Labels) {
 			fit, free = true, free || !m.Full
 			limits = append(limits, m.Limit())
 		}

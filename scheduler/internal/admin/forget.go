@@ -15,27 +15,48 @@ import (
 	"github.com/solocron/solocron/scheduler/internal/store"
 )
 
-// ForgetReplica takes a silent replica for dead, which ends every wait for it:
-// a roll call's, and that for the leases of its runs. It first waits until the
-// replica's far commands are sure to be dead too.
-func (a *Admin) ForgetReplica(ctx context.Context, nameOrID string) (model.Member, error) {
+// ForgetReplica takes a silent replica for dead, which ends every wait for it: a roll
+// call's, that for the leases of its runs, and that of the instances which have its name.
+// It first waits until the replica's far commands are sure to be dead too.
+func (a *Admin) ForgetReplica(ctx context.Context, nameOrID string) error {
 	m, err := a.awaitDeath(ctx, nameOrID)
-	if err != nil {
-		return model.Member{}, err
+	if errors.Is(err, ErrNotFound) { // Its instances outlast its place among the members.
+		if found, hostErr := a.forgetHost(ctx, nameOrID); found || hostErr != nil {
+			return hostErr
+		}
 	}
-	// The runs go first, so that a request which fails halfway can be made again.
+	if err != nil {
+		return err
+	}
+	// The member goes last, so that a request which fails halfway can be made again.
 	if err := a.writeOffRuns(ctx, m); err != nil {
-		return model.Member{}, err
+		return err
+	}
+	if _, err := a.forgetHost(ctx, m.Name); err != nil {
+		return err
 	}
 	err = store.Do(ctx, controlTimeout, func(ctx context.Context) error { return a.store.Dismiss(ctx, m.ID) })
 	if errors.Is(err, store.ErrLive) {
-		err = replicaIsLive(nameOrID)
+		return replicaIsLive(nameOrID)
+	} else if err == nil {
+		a.log.Warn("a silent replica was taken for dead on request", "name", m.Name, "id", m.ID)
 	}
+	return err
+}
+
+// forgetHost has the instances of a replica's name removed. A live replica of that name keeps them.
+func (a *Admin) forgetHost(ctx context.Context, name string) (found bool, err error) {
+	d, err := store.Get(ctx, store.ReadTimeout, a.directory)
 	if err != nil {
-		return model.Member{}, err
+		return false, err
 	}
-	a.log.Warn("a silent replica was taken for dead on request", "name", m.Name, "id", m.ID)
-	return m, nil
+	var instances []*jobset.Job
+	for job := range d.hosts {
+		instances = append(instances, d.getAll([]string{model.InstanceName(job, name)})...)
+	}
+	return len(instances) > 0, a.amendAll(ctx, instances, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
+		return policy.ForgetHost(&j.Job, st, facts), struct{}{}, nil
+	})
 }
 
 // awaitDeath returns a silent member, once nothing of it can be running if it is dead by now.
@@ -115,7 +136,7 @@ func (a *Admin) writeOffRuns(ctx context.Context, m model.Member) error {
 		_, err := amend(ctx, a, model.JobOf(holder.Run), func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
 			return policy.WriteOff(&j.Job, st, facts, m.ID), struct{}{}, nil
 		})
-		if err != nil && !errors.Is(err, ErrNotFound) {
+		if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrInvalid) { // The job may have gone, or have instances now.
 			return err
 		}
 	}

@@ -12,19 +12,6 @@ import (
 	"github.com/solocron/solocron/scheduler/internal/store"
 )
 
-// History returns all of a job's records, newest first.
-func (a *Admin) History(ctx context.Context, job string) ([]model.Record, error) {
-	histories, err := a.Histories(ctx, store.AllRecords, job)
-	if err != nil {
-		return nil, err
-	}
-	// A job that has been removed keeps its history for a while.
-	if len(histories[0].Records) == 0 {
-		_, err = a.lookUp(ctx, job)
-	}
-	return histories[0].Records, err
-}
-
 // Histories returns at least the newest n records of each job, in one round trip.
 func (a *Admin) Histories(ctx context.Context, n int, jobs ...string) ([]store.JobHistory, error) {
 	jobs = slices.Clone(jobs) // The read can outlive this call, and the caller may then reuse its list.

@@ -8,7 +8,9 @@ import (
 
 	"github.com/solocron/solocron/internal/duration"
 	"github.com/solocron/solocron/scheduler/internal/clock"
+	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
+	"github.com/solocron/solocron/scheduler/internal/policy"
 	"github.com/solocron/solocron/scheduler/internal/store"
 )
 
@@ -16,33 +18,35 @@ const maxReason = 500
 
 // Pause keeps a job from starting for d, or until it is resumed if d is zero.
 func (a *Admin) Pause(ctx context.Context, name string, d time.Duration, reason string) error {
-	if _, err := a.lookUp(ctx, name); err != nil {
+	j, err := a.lookUp(ctx, name)
+	if err != nil {
 		return err
 	}
-	return a.pause(ctx, name, d, reason)
+	return a.pause(ctx, j, d, reason)
 }
 
 // PauseAll is Pause for every job.
 func (a *Admin) PauseAll(ctx context.Context, d time.Duration, reason string) error {
-	return a.pause(ctx, model.AllJobs, d, reason)
+	return a.pause(ctx, allJobs(), d, reason)
 }
 
 // Resume ends a job's own pause.
 func (a *Admin) Resume(ctx context.Context, name string) error {
-	if _, err := a.lookUp(ctx, name); err != nil {
+	j, err := a.lookUp(ctx, name)
+	if err != nil {
 		return err
 	}
-	return a.resume(ctx, name)
+	return a.resume(ctx, j)
 }
 
 // ResumeAll ends the pause of all jobs.
-func (a *Admin) ResumeAll(ctx context.Context) error { return a.resume(ctx, model.AllJobs) }
+func (a *Admin) ResumeAll(ctx context.Context) error { return a.resume(ctx, allJobs()) }
 
-func (a *Admin) pause(ctx context.Context, scope string, d time.Duration, reason string) error {
+func (a *Admin) pause(ctx context.Context, j *jobset.Job, d time.Duration, reason string) error {
 	if d < 0 || utf8.RuneCountInString(reason) > maxReason {
 		return Refuse(ErrInvalid, fmt.Sprintf("a pause cannot have a negative length, or a reason of over %d characters", maxReason))
 	}
-	err := a.changePause(ctx, scope, func(p *model.Pause, now model.Millis) {
+	err := a.changePause(ctx, j, func(p *model.Pause, now model.Millis) {
 		if !p.Holds(now) {
 			p.Since = now
 		}
@@ -55,24 +59,28 @@ func (a *Admin) pause(ctx context.Context, scope string, d time.Duration, reason
 		if d > 0 {
 			length = duration.Format(d)
 		}
-		a.log.Info("paused", "job", scope, "for", length, "reason", reason)
+		a.log.Info("paused", "job", j.Name, "for", length, "reason", reason)
 	}
 	return err
 }
 
-func (a *Admin) resume(ctx context.Context, scope string) error {
-	err := a.changePause(ctx, scope, func(p *model.Pause, now model.Millis) {
+func (a *Admin) resume(ctx context.Context, j *jobset.Job) error {
+	err := a.changePause(ctx, j, func(p *model.Pause, now model.Millis) {
 		if p.Holds(now) {
 			p.Until = now
 		}
 	})
 	if err == nil {
-		a.log.Info("resumed", "job", scope)
+		a.log.Info("resumed", "job", j.Name)
 	}
 	return err
 }
 
-func (a *Admin) changePause(ctx context.Context, scope string, change func(*model.Pause, model.Millis)) error {
+func (a *Admin) changePause(ctx context.Context, j *jobset.Job, change func(*model.Pause, model.Millis)) error {
+	if j.Each == model.EachStored && !j.IsFamily() {
+		return a.changeOwnPause(ctx, j.Name, change)
+	}
+	scope := j.Name
 	return store.Do(ctx, controlTimeout, func(ctx context.Context) error {
 		for {
 			view, pauses, err := a.store.Pauses(ctx, model.Watermark{})
@@ -92,3 +100,16 @@ func (a *Admin) changePause(ctx context.Context, scope string, change func(*mode
 		}
 	})
 }
+
+// changeOwnPause is changePause for a stored instance, which keeps its pause in its state.
+func (a *Admin) changeOwnPause(ctx context.Context, name string, change func(*model.Pause, model.Millis)) error {
+	_, err := amend(ctx, a, name, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
+		p := model.Applying{}.With(st)[0]
+		change(&p, facts.Now)
+		return policy.SetPause(&j.Job, st, facts, p), struct{}{}, mustExist(j, st)
+	})
+	return err
+}
+
+// allJobs stands for every job, as the scope of a pause.
+func allJobs() *jobset.Job { return &jobset.Job{Job: policy.Job{Name: model.AllJobs}} }

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -11,16 +12,19 @@ import (
 	"github.com/solocron/solocron/scheduler/internal/store"
 )
 
-// Trigger queues a run for the tick at, or for the present second if at is zero.
-func (a *Admin) Trigger(ctx context.Context, name string, at time.Time) (runID string, err error) {
-	item, err := a.enqueue(ctx, name, func(_ *jobset.Job, now model.Millis) (model.Item, error) {
+// Trigger queues a run for the tick at, or else for the second in which it may start.
+func (a *Admin) Trigger(ctx context.Context, name string, at, notBefore time.Time, params map[string]string) (runID string, err error) {
+	item, err := a.enqueue(ctx, name, params, func(_ *jobset.Job, now model.Millis) (model.Item, error) {
+		item := model.Item{Cause: model.ByHand, Tick: model.At(at), Ready: now}
+		if !notBefore.IsZero() {
+			item.Ready = max(model.At(notBefore.Add(time.Millisecond-1)), now)
+		}
 		if at.IsZero() {
-			return model.Item{Cause: model.ByHand, Tick: now / 1000 * 1000}, nil
+			item.Tick = item.Ready / 1000 * 1000
+		} else if item.Tick <= 0 || item.Tick > now {
+			return item, Refuse(ErrInvalid, "the tick must lie between 1970 and now, and "+at.Format(time.RFC3339)+" does not; not_before starts a run later")
 		}
-		if tick := model.At(at); tick > 0 && tick <= now {
-			return model.Item{Cause: model.ByHand, Tick: tick}, nil
-		}
-		return model.Item{}, Refuse(ErrInvalid, "the tick must lie between 1970 and now, and "+at.Format(time.RFC3339)+" does not")
+		return item, nil
 	})
 	if err != nil {
 		return "", err
@@ -34,7 +38,7 @@ func (a *Admin) Backfill(ctx context.Context, name string, from, to time.Time) (
 	if from.Unix() <= 0 || to.Before(from) {
 		return 0, Refuse(ErrInvalid, "from must lie after 1970, and not after to")
 	}
-	item, err := a.enqueue(ctx, name, func(j *jobset.Job, now model.Millis) (model.Item, error) {
+	item, err := a.enqueue(ctx, name, nil, func(j *jobset.Job, now model.Millis) (model.Item, error) {
 		return backfillItem(j, from, to, now)
 	})
 	if err != nil {
@@ -60,14 +64,17 @@ func backfillItem(j *jobset.Job, from, to time.Time, now model.Millis) (model.It
 }
 
 // enqueue queues the item that newItem makes, and returns it with its id.
-func (a *Admin) enqueue(ctx context.Context, name string, newItem func(*jobset.Job, model.Millis) (model.Item, error)) (model.Item, error) {
+func (a *Admin) enqueue(ctx context.Context, name string, params map[string]string, newItem func(*jobset.Job, model.Millis) (model.Item, error)) (model.Item, error) {
 	id := model.RunID(name, store.NewID())
 	return amend(ctx, a, name, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, model.Item, error) {
 		item, err := newItem(j, facts.Now)
-		if err != nil {
+		if err = cmp.Or(mustExist(j, st), err); err != nil {
 			return nil, item, err
 		}
-		item.ID = id
+		item.ID, item.Params = id, j.ParamsWith(params)
+		if err := j.Params.Check(item.Params); err != nil {
+			return nil, item, Refuse(ErrInvalid, fmt.Sprintf("job %q: %v", j.Name, err))
+		}
 		plan, err := policy.Trigger(&j.Job, st, facts, item)
 		if err != nil {
 			err = Refuse(ErrConflict, fmt.Sprintf("job %q cannot run now: %v", j.Name, err))
@@ -76,15 +83,52 @@ func (a *Admin) enqueue(ctx context.Context, name string, newItem func(*jobset.J
 	})
 }
 
-// Cancel stops a job's run, and drops what is queued.
+// Cancel stops the run of a job, or those of all its instances, and drops what is queued.
 func (a *Admin) Cancel(ctx context.Context, name string) error {
-	id := store.NewID()
-	_, err := amend(ctx, a, name, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
-		plan, err := policy.Cancel(&j.Job, st, facts, id)
-		return plan, struct{}{}, err
-	})
-	if err == nil {
-		a.log.Info("job canceled", "job", name)
+	j, err := a.lookUp(ctx, name)
+	if err != nil {
+		return err
 	}
-	return err
+	targets := []*jobset.Job{j}
+	if j.IsFamily() {
+		if targets, err = a.busyInstances(ctx, j); err != nil {
+			return err
+		}
+	}
+	id := store.NewID()
+	cancel := func(target *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
+		switch {
+		case st.Busy():
+		case j.IsFamily():
+			return nil, struct{}{}, nil
+		case target.Each == model.EachStored:
+			return nil, struct{}{}, mustExist(target, st)
+		}
+		plan, err := policy.Cancel(&target.Job, st, facts, id)
+		return plan, struct{}{}, err
+	}
+	if err := a.amendAll(ctx, targets, cancel); err != nil {
+		return err
+	}
+	a.log.Info("job canceled", "job", name)
+	return nil
+}
+
+// busyInstances returns at least those of a family's instances that have a run or waiting work.
+func (a *Admin) busyInstances(ctx context.Context, family *jobset.Job) (instances []*jobset.Job, err error) {
+	keys, err := store.Get(ctx, controlTimeout, func(ctx context.Context) ([]string, error) {
+		switch family.Each {
+		case model.EachStored:
+			return a.store.BusyKeys(ctx, family.Name)
+		case model.EachReplica:
+			return a.store.Keys(ctx, family.Name, family.Each, "", maxHosts)
+		}
+		return family.Keys, nil
+	})
+	for _, key := range keys {
+		if instance := family.Instance(key); instance != nil {
+			instances = append(instances, instance)
+		}
+	}
+	return instances, err
 }

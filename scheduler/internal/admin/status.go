@@ -2,11 +2,11 @@ package admin
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/solocron/solocron/internal/lease"
-	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/store"
@@ -22,6 +22,7 @@ type ClusterStatus struct {
 	Jobs      []JobStatus
 	JobsTotal int
 	Blockers  []model.Blocker
+	Warnings  []string
 }
 
 // JobStatus is what a job is doing, and why.
@@ -32,11 +33,14 @@ type JobStatus struct {
 
 	NextDue, LastSuccess model.Millis
 	// LastRun is the newest that started and ended.
-	LastRun *model.Record
+	LastRun *Entry
 	Holder  *lease.Holder
 	Pause   *model.Pause
+	// Instances counts those of a family.
+	Instances int
 
 	state *model.State
+	stock store.Stock
 }
 
 // Cluster describes the cluster, as seen by the replica self. The caller bounds
@@ -55,6 +59,10 @@ func (a *Admin) Cluster(ctx context.Context, self model.Member) (ClusterStatus, 
 	if err != nil {
 		return ClusterStatus{}, err
 	}
+	missingJobs, err := a.missingJobs(ctx, d)
+	if err != nil {
+		return ClusterStatus{}, err
+	}
 	var held, free []JobStatus
 	for _, job := range jobs {
 		if job.Holder != nil {
@@ -63,14 +71,14 @@ func (a *Admin) Cluster(ctx context.Context, self model.Member) (ClusterStatus, 
 			free = append(free, job)
 		}
 	}
-	return ClusterStatus{d.ClusterSnapshot, append(held, free...), len(names), d.blockers(self, jobs)}, nil
+	return ClusterStatus{d.ClusterSnapshot, append(held, free...), len(names), d.blockers(self, jobs, missingJobs), d.hostWarnings()}, nil
 }
 
 // pickJobs picks the jobs to list. If not all fit, those whose lock is held come
 // first, and then those that have been due longest, which show what holds work up.
-func (a *Admin) pickJobs(ctx context.Context, d *directory, names []string) ([]*jobset.Job, error) {
-	if len(names) <= MaxListed {
-		return d.getAll(names), nil
+func (a *Admin) pickJobs(ctx context.Context, d *directory, all []string) ([]*jobset.Job, error) {
+	if len(all) <= MaxListed {
+		return d.getAll(all), nil
 	}
 	holders, err := a.store.List(ctx)
 	if err != nil {
@@ -88,7 +96,10 @@ func (a *Admin) pickJobs(ctx context.Context, d *directory, names []string) ([]*
 			if len(jobs) == MaxListed {
 				return
 			}
-			if j := d.get(name); j != nil && !picked[name] {
+			if _, listed := slices.BinarySearch(all, name); !listed || picked[name] {
+				continue
+			}
+			if j := d.get(name); j != nil {
 				jobs, picked[name] = append(jobs, j), true
 			}
 		}
@@ -105,7 +116,8 @@ func (a *Admin) pickJobs(ctx context.Context, d *directory, names []string) ([]*
 			pick(entry.Job)
 		}
 	}
-	pick(names...)
+	pick(namesOf(d.families())...)
+	pick(all...)
 	return jobs, nil
 }
 
@@ -178,17 +190,16 @@ func (a *Admin) Job(ctx context.Context, name string) (JobStatus, error) {
 		if err != nil {
 			return JobStatus{}, err
 		}
-		return statuses[0], nil
+		if st := statuses[0].state; !st.Busy() {
+			err = mustExist(j, st)
+		}
+		return statuses[0], err
 	})
 }
 
 // describeJobs reads up to MaxListed jobs at once, since a round trip to a far Redis is dear.
 func (a *Admin) describeJobs(ctx context.Context, d *directory, jobs []*jobset.Job) ([]JobStatus, error) {
-	names := make([]string, len(jobs))
-	for i, j := range jobs {
-		names[i] = j.Name
-	}
-	histories, err := a.store.Histories(ctx, 0, names...)
+	histories, err := a.store.Histories(ctx, 0, namesOf(jobs)...)
 	if err != nil {
 		return nil, err
 	}
@@ -208,24 +219,28 @@ func (a *Admin) describeJobs(ctx context.Context, d *directory, jobs []*jobset.J
 	}
 	statuses := make([]JobStatus, len(jobs))
 	for i, j := range jobs {
+		if j.Each == model.EachStored && !j.IsFamily() {
+			if j, err = new(jobset.Parser).WithSpec(j, histories[i].State.Spec); err != nil {
+				return nil, Refuse(ErrConflict, fmt.Sprintf("job %q cannot run: %v", jobs[i].Name, err))
+			}
+		}
 		statuses[i] = d.describe(j, histories[i], byLock[locks[i]])
 	}
-	return statuses, nil
+	return statuses, a.describeFamilies(ctx, d, statuses)
 }
 
 func (d *directory) describe(j *jobset.Job, history store.JobHistory, holder *lease.Holder) JobStatus {
-	status := JobStatus{Job: j, NextDue: j.NextDue(d.Now), Holder: holder, state: history.State}
-	if pause, paused := d.Pauses.Holding(j.Name, d.Now); paused {
+	st := history.State
+	status := JobStatus{Job: j, NextDue: j.NextRun(st, d.Now), Holder: holder, state: st}
+	if len(st.Postponed) > 0 {
+		status.NextDue = status.NextDue.Sooner(st.Postponed[0].Ready)
+	}
+	if pause, paused := d.Pauses.Of(j.Name).With(st).Holding(d.Now); paused {
 		status.Pause = &pause
 	}
-	status.Activity, status.Reason = d.explain(j, history.State, holder)
+	status.Activity, status.Reason = d.explain(j, st, holder)
 	for _, r := range history.Records {
-		if r.Started != 0 && r.Finished != 0 && status.LastRun == nil {
-			status.LastRun = &r
-		}
-		if r.Status == runstatus.Succeeded && status.LastSuccess == 0 {
-			status.LastSuccess = r.Finished
-		}
+		status.note(Entry{j.Name, r})
 	}
 	return status
 }

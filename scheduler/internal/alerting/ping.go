@@ -21,8 +21,9 @@ func pinger(address string) jobset.Notifier {
 			target = target.JoinPath("fail")
 		}
 		// An HTTP task keeps the URL's secrets out of its errors.
+		job, key := model.SplitName(alert.Job)
 		return jobs.HTTP{URL: target.String()}.Run(ctx, jobs.Run{
-			Job: alert.Job, Scheduled: alert.Time.Time(), IdempotencyKey: alert.ID, Output: io.Discard, ErrOutput: io.Discard,
+			Job: job, Key: key, Scheduled: alert.Time.Time(), IdempotencyKey: alert.ID, Output: io.Discard, ErrOutput: io.Discard,
 		})
 	}}
 }

@@ -50,6 +50,10 @@ func (a *agenda) take(n int) (batch []*slot) {
 	return nil
 }
 
+func (a *agenda) empty() bool {
+	return len(a.lanes[laneClaim])+len(a.lanes[laneFinish])+len(a.lanes[laneChore]) == 0
+}
+
 func (a *agenda) addAll(slots []*slot, l lane) {
 	for _, s := range slots {
 		a.add(s, l)

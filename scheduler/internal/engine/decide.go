@@ -7,7 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/solocron/solocron/internal/lease"
-	"github.com/solocron/solocron/scheduler/internal/alerting"
+	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/policy"
 	"github.com/solocron/solocron/scheduler/internal/store"
@@ -62,6 +62,9 @@ func (l *loop) decide(slots []*slot, obstacles map[*slot]policy.Obstacle) ([]pro
 	for _, s := range slots {
 		// A draining replica only sees out its own runs and claims.
 		if s.state == nil || s.phase == idle && l.Runner.Draining() {
+			if s.visitor {
+				l.slots.dropIfDone(s)
+			}
 			continue
 		}
 		// Runs differ in what they take, so the room that is left is known only once
@@ -91,22 +94,24 @@ func (l *loop) facts() policy.Facts {
 	return policy.Facts{
 		Now: l.Clock.At(local), Local: local, View: l.session.view, Pauses: l.session.pauses, Replica: l.Name,
 		Format: l.session.members.Format(), ConfigSince: since, AgreedSince: max(since, l.session.driftedUntil),
-		Drifting: l.session.drifting(hash),
+		Drifting: l.session.drifting(hash), Joined: l.session.joined,
 	}
 }
 
 // plan asks policy what the slot's phase calls for, and adds the leases and the
 // alerts, which are not policy's to know.
 func (l *loop) plan(s *slot, facts policy.Facts) *policy.Plan {
+	if s.job.Each == model.EachStored {
+		_ = l.respecify(s) // receive has found that the schedule parses, and the job may have changed since
+		facts.Able = facts.Able && l.feedOf(s.job.Name) != nil
+	}
 	job, run := s.job, s.run
 	s.lastStep, facts.Seed = facts.Now, rand.Uint64()
-	facts.Able = facts.Able && !job.Disabled && job.RunsOn(l.Labels) && (run == nil || run.result != nil)
+	facts.Able = facts.Able && !job.Disabled && job.RunsOn(l.Name, l.Labels) && (run == nil || run.result != nil)
 	if !facts.Able && run == nil {
 		facts.Shortage = l.session.placement.shortage(job)
 	}
-	if !facts.Drifting {
-		facts.Missing = l.Jobs.Lacks(job.Then)
-	}
+	facts.HostAway, facts.Followers = l.session.hostIsAway(job), l.followers(job, facts.Drifting)
 	if facts.Now < facts.View.SilentUntil {
 		facts.HeldUntil, _ = l.Jobs.HeldUntil(job, facts.View, l.session.members)
 	}
@@ -128,8 +133,26 @@ func (l *loop) plan(s *slot, facts policy.Facts) *policy.Plan {
 	default:
 		plan = l.planStep(s, facts)
 	}
-	plan.Alerts = alerting.Address(job, plan.Notices, facts.Now, l.ID)
+	plan.Alerts = job.Alerts(plan.Notices, facts.Now, l.ID)
+	// A visitor leaves neither a reservation nor a claim behind. If it cannot start what
+	// is due, the reservation runs out, so that it is not handed the same at once.
+	plan.Reindex = s.reserved && !plan.Deferred
+	plan.Dirty = plan.Dirty || plan.Reindex || s.visitor && s.phase == unconfirmed
 	return plan
+}
+
+// followers returns Facts.Followers. While replicas differ, another may have a job that this one lacks.
+func (l *loop) followers(job *jobset.Job, drifting bool) map[string][]string {
+	if len(job.Then) == 0 {
+		return nil
+	}
+	followers := make(map[string][]string, len(job.Then))
+	for _, then := range job.Then {
+		if !drifting || l.Jobs.Get(then) != nil {
+			followers[then] = l.Jobs.Followers(job, then)
+		}
+	}
+	return followers
 }
 
 // planStep plans for whatever is due, which may be to claim the job, or to undo

@@ -98,9 +98,19 @@ func (e *Engine) Listen(ctx context.Context) {
 	})
 }
 
-// JobChanged says that a job has been added to the set, or removed from it.
-func (e *Engine) JobChanged(name string) {
-	e.mailbox.post(func(m *mail) { m.changed = append(m.changed, name) })
+// JobChanged says that a job has been put in the set or removed from it, and which residents that may change.
+func (e *Engine) JobChanged(name string, residents []string) {
+	e.mailbox.post(func(m *mail) { m.changed = append(append(m.changed, residents...), name) })
+}
+
+// Wrote tells the loop of a write that this replica has acknowledged to a caller, so
+// that a roll call notices if Redis loses it.
+func (e *Engine) Wrote(w model.Watermark) {
+	e.mailbox.post(func(m *mail) {
+		if w.Seen > m.wrote.Seen {
+			m.wrote = w
+		}
+	})
 }
 
 // JobsReplaced says that any job may have changed, and that the config is sound.

@@ -58,7 +58,12 @@ func (l *loop) beat(ctx context.Context) error {
 		return err
 	}
 	l.session.checkedIn()
+	format := l.session.members.Format()
 	l.session.setMembers(reply.Members, b.Info.ConfigHash)
+	if l.session.members.Format() > format {
+		// An older replica has left, and may have put off the due times of what it could not see.
+		l.slots.revisitAll()
+	}
 	l.noteAwaited()
 	l.noteOwnSilence()
 	l.heartbeat.announce, l.heartbeat.saidFull = false, b.Info.Full

@@ -10,6 +10,8 @@ import (
 
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/scheduler/internal/clock"
+	"github.com/solocron/solocron/scheduler/internal/jobset"
+	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/runner"
 	"github.com/solocron/solocron/scheduler/internal/store"
 )
@@ -28,14 +30,19 @@ type loop struct {
 	heartbeat heartbeat
 	slots     slotTable
 	scan      overdueScan
-	outage    outage
-	leaving   bool
+	feeds     map[string]*feed
+	// reserved is when the feeds were last read.
+	reserved time.Time
+	parser   jobset.Parser
+	outage   outage
+	leaving  bool
 	// awaited counts the members that missed the roll call, while jobs wait for them.
 	awaited int
 }
 
 func newLoop(runContext context.Context, e *Engine) *loop {
-	l := &loop{Config: &e.config, engine: e, runContext: runContext, slots: slotTable{byName: map[string]*slot{}}}
+	l := &loop{Config: &e.config, engine: e, runContext: runContext, feeds: map[string]*feed{}}
+	l.slots = slotTable{byName: map[string]*slot{}, visitors: map[string]int{}}
 	l.session = session{self: l.ID, store: l.Store, clock: l.Clock, events: l.Events, watermark: &e.watermark, onEpoch: l.enterEpoch}
 	l.onRunEnd = func(r runner.Result) { e.mailbox.post(func(m *mail) { m.ended = append(m.ended, r) }) }
 	return l
@@ -94,6 +101,11 @@ func (l *loop) turn(ctx context.Context) (worked bool, err error) {
 		return false, err
 	}
 	l.fireTimers()
+	if wants := l.dueFeeds(); err == nil && len(wants) > 0 {
+		if err = l.reserve(ctx, wants); errors.Is(err, store.ErrStale) {
+			return false, err
+		}
+	}
 	if batch := l.slots.agenda.take(lease.BatchSize); len(batch) > 0 {
 		return true, cmp.Or(err, l.step(ctx, batch))
 	}
@@ -117,8 +129,8 @@ func (l *loop) sleep(ctx context.Context, timer *time.Timer) {
 	wait := time.Until(l.heartbeat.next)
 	if !l.session.admitted() {
 		wait = min(wait, l.Clock.Until(l.session.admittedAt()))
-	} else if len(l.slots.timers) > 0 {
-		wait = min(wait, l.Clock.Until(l.slots.timers[0].next()))
+	} else if next := l.nextTimer(); next != 0 {
+		wait = min(wait, l.Clock.Until(next))
 	}
 	timer.Reset(wait)
 	select {
@@ -126,6 +138,19 @@ func (l *loop) sleep(ctx context.Context, timer *time.Timer) {
 	case <-l.engine.mailbox.arrived:
 	case <-ctx.Done():
 	}
+}
+
+// nextTimer returns the earliest time of a slot or of a feed that has room, or zero.
+func (l *loop) nextTimer() (next model.Millis) {
+	if len(l.slots.timers) > 0 {
+		next = l.slots.timers[0].next()
+	}
+	for _, f := range l.feeds {
+		if now := l.Clock.Now(); f.next > now || l.roomFor(f, now) > 0 {
+			next = next.Sooner(max(f.next, now))
+		}
+	}
+	return next
 }
 
 // fireTimers puts on the agenda each job whose time has come. Only a job's first
@@ -151,19 +176,25 @@ func (l *loop) fireTimers() {
 
 func (l *loop) read(m mail) {
 	if m.replaced {
-		m.changed = slices.AppendSeq(slices.Clone(l.Jobs.Names()), maps.Keys(l.slots.byName))
+		m.changed = slices.AppendSeq(l.Jobs.Residents(), maps.Keys(l.slots.byName))
 	}
 	for _, name := range m.changed {
-		if l.slots.update(name, l.Jobs.Get(name), l.Clock.Now()) {
+		if l.slots.update(name, l.Jobs.Resident(name), l.Clock.Now()) {
 			l.OnJobChange(name)
 		}
 	}
+	if m.replaced || len(m.changed) > 0 {
+		l.updateFeeds()
+	}
+	l.session.saw(m.wrote)
 	for _, result := range m.ended {
 		l.slots.runEnded(result)
 	}
 	l.slots.undefer(l.Runner.Room())
 	for _, name := range m.hinted {
-		if s := l.slots.byName[name]; s != nil && l.session.isFirstChoice(s, l.Clock.Now()) {
+		if f := l.feedOf(name); f != nil {
+			f.next = 0
+		} else if s := l.slots.byName[name]; s != nil && l.session.isFirstChoice(s, l.Clock.Now()) {
 			l.slots.revisit(s, laneClaim)
 		}
 	}
@@ -180,6 +211,7 @@ func (l *loop) readPauses(ctx context.Context) error {
 	if err := l.session.readPauses(ctx); err != nil {
 		return err
 	}
+	l.rewindFeeds()
 	for name, s := range l.slots.byName {
 		if old.Of(name) != l.session.pauses.Of(name) {
 			l.slots.revisit(s, laneChore)

@@ -3,14 +3,16 @@ package engine
 import (
 	"sync"
 
+	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/runner"
 )
 
 // mail is all that other goroutines have told the loop since it last looked.
 type mail struct {
 	ended   []runner.Result
-	hinted  []string // jobs that another replica says have work
-	changed []string // jobs that were added or removed
+	hinted  []string        // jobs that another replica says have work
+	changed []string        // jobs that were added or removed
+	wrote   model.Watermark // the latest write that was made for a caller
 
 	replaced bool // any job may have changed
 	beat     bool // send a heartbeat now

@@ -42,7 +42,7 @@ func (p placement) firstChoice(s *slot, now model.Millis) *model.Member {
 			continue
 		}
 		score := mix(c.hash^s.hash) >> 2
-		if s.job.RunsOn(c.Labels) {
+		if s.job.RunsOn(c.Name, c.Labels) {
 			score |= hasLabels
 			if !c.Full {
 				score |= hasRoom
@@ -59,7 +59,7 @@ func (p placement) firstChoice(s *slot, now model.Millis) *model.Member {
 func (p placement) shortage(job *jobset.Job) string {
 	fit := false
 	for _, c := range p {
-		if job.RunsOn(c.Labels) {
+		if job.RunsOn(c.Name, c.Labels) {
 			if !c.Full {
 				return ""
 			}
@@ -69,10 +69,22 @@ func (p placement) shortage(job *jobset.Job) string {
 	switch {
 	case fit:
 		return "all that can run it are at max_running"
+	case job.Each == model.EachReplica:
+		return "replica " + job.Key + " is not running"
 	case len(job.RunOn) > 0:
 		return "none has the labels " + job.Labels()
 	}
 	return ""
+}
+
+// takers counts the members that could start a job now.
+func (p placement) takers(job *jobset.Job) (n int) {
+	for _, c := range p {
+		if !c.Full && job.RunsOn(c.Name, c.Labels) {
+			n++
+		}
+	}
+	return n
 }
 
 // mix spreads the bits of x, so that no member wins more than its share.

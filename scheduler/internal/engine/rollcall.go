@@ -16,6 +16,7 @@ func (l *loop) enterEpoch(first bool) {
 		l.Log.Warn("Redis was restarted, failed over or emptied, or its clock has stepped; answering the roll call", "running", l.slots.runs)
 	}
 	l.scan = overdueScan{}
+	l.rewindFeeds()
 	for _, s := range l.slots.byName {
 		l.slots.restart(s, l.Clock.Now())
 		s.epochChanged()

@@ -90,6 +90,17 @@ func (s *session) learn(view model.View, sent time.Time, err error) error {
 	return err
 }
 
+// saw takes in a write that another goroutine of this replica has seen.
+func (s *session) saw(w model.Watermark) {
+	if s.before != nil {
+		if s.before.Epoch == w.Epoch {
+			s.before.Seen = max(s.before.Seen, w.Seen)
+		}
+	} else if own := s.watermark.Load(); own.Epoch == w.Epoch && own.Seen < w.Seen {
+		s.watermark.Store(new(w))
+	}
+}
+
 // admittedAt returns when the roll call has closed, and every other member has
 // had time to hear of this one. Only then can a loss not hide what it does.
 func (s *session) admittedAt() model.Millis {

@@ -41,6 +41,11 @@ type slot struct {
 	job  *jobset.Job
 	hash uint64 // of the job's name
 
+	// visitor says that the slot has no timer, and goes once it has nothing to do.
+	visitor bool
+	// reserved says that a feed has put the instance off in its index.
+	reserved bool
+
 	phase phase
 	claim claim    // is set while claiming or unconfirmed
 	run   *attempt // is set while running, restoring or finishing

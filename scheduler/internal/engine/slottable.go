@@ -15,6 +15,8 @@ type slotTable struct {
 	deferred []*slot
 	// runs counts the slots that have a run.
 	runs int
+	// visitors counts those of each family.
+	visitors map[string]int
 }
 
 // update brings a slot in line with its job, which is nil if it has been removed.
@@ -22,14 +24,15 @@ type slotTable struct {
 func (t *slotTable) update(name string, job *jobset.Job, now model.Millis) (changed bool) {
 	s := t.byName[name]
 	switch {
-	case job == nil && (s == nil || s.absent()):
+	case job == nil && (s == nil || s.absent() || s.visitor):
 	case job == nil:
 		s.job, changed = s.job.Retired(), true
 	case s == nil:
 		s, changed = newSlot(job), true
 		t.byName[name] = s
 	default:
-		changed = s.absent() || s.job.Fingerprint != job.Fingerprint
+		changed = s.absent() || s.visitor || s.job.Fingerprint != job.Fingerprint
+		t.endVisit(s)
 		s.job = job
 	}
 	if changed {
@@ -40,7 +43,9 @@ func (t *slotTable) update(name string, job *jobset.Job, now model.Millis) (chan
 
 // restart sets a slot's timer afresh, and has its state read and put right.
 func (t *slotTable) restart(s *slot, now model.Millis) {
-	t.timers.set(s, s.job.NextDue(now), 0)
+	if !s.visitor {
+		t.timers.set(s, s.job.NextDue(now), 0)
+	}
 	t.revisit(s, laneChore)
 }
 
@@ -89,11 +94,12 @@ func (t *slotTable) undefer(room int) {
 	t.deferred = t.deferred[n:]
 }
 
-// dropIfDone deletes the slot of a removed job once nothing waits on it, and
+// dropIfDone deletes a visitor or the slot of a removed job once nothing waits on it, and
 // reports whether it did.
 func (t *slotTable) dropIfDone(s *slot) bool {
-	done := s.absent() && s.run == nil && s.lane == 0 && !s.deferred
+	done := (s.absent() || s.visitor) && s.run == nil && s.lane == 0 && !s.deferred
 	if done {
+		t.endVisit(s)
 		delete(t.byName, s.job.Name)
 		t.timers.set(s, 0, 0)
 	}

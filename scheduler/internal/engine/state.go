@@ -34,7 +34,11 @@ func (l *loop) load(ctx context.Context, slots []*slot) error {
 
 // receive takes in a job's state as Redis has it.
 func (l *loop) receive(s *slot, loaded store.Loaded) {
-	if s.state = loaded.State; loaded.Err != nil {
+	if s.state = loaded.State; loaded.Err == nil && s.job.Each == model.EachStored {
+		loaded.Err = l.respecify(s)
+	}
+	if loaded.Err != nil {
+		s.state = nil
 		l.abandon(s, loaded.Err)
 		return
 	}
@@ -49,7 +53,7 @@ func (l *loop) receive(s *slot, loaded store.Loaded) {
 
 // abandon gives up on putting back or recording a run whose job's state cannot be read.
 func (l *loop) abandon(s *slot, err error) {
-	if !s.unreadable {
+	if l.mayWarn(s) {
 		l.Log.Error("the job cannot run", "job", s.job.Name, "error", err)
 	}
 	s.unreadable = true
@@ -70,6 +74,9 @@ func (l *loop) applied(p proposal) {
 // report tells of what a committed plan recorded.
 func (l *loop) report(s *slot, plan *policy.Plan) {
 	l.Events.Recorded(s.job.Name, plan.Outcomes)
+	if plan.Remove && plan.Old.Host != nil {
+		l.Log.Info("removed the instance of a replica that is gone", "job", s.job.Name)
+	}
 	if len(plan.Alerts) > 0 {
 		l.OnAlertsDue()
 	}

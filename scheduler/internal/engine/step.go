@@ -130,6 +130,10 @@ func (l *loop) retryLater(proposals []proposal, err error) {
 // scheduleNextStep sets a slot's timer for whatever its plan leaves to do.
 func (l *loop) scheduleNextStep(p proposal, now model.Millis) {
 	s, wake := p.slot, p.Wake
+	if s.visitor {
+		l.afterVisit(p, now)
+		return
+	}
 	ours := s.run != nil || l.session.isFirstChoice(s, now)
 	switch {
 	case p.Deferred:

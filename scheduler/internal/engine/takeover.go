@@ -81,8 +81,12 @@ func (l *loop) takeOver(entries []store.DueEntry) (left bool) {
 	now, room, drifting := l.Clock.Now(), l.Runner.Room(), l.session.drifting(l.Jobs.Summary().ConfigHash())
 	for _, entry := range entries {
 		s, late := l.slots.byName[entry.Job], now.Sub(entry.Due)
-		if s == nil && !drifting && late > model.SilentAfter {
-			l.adopt(entry.Job, now)
+		if s == nil {
+			if job := l.Jobs.Get(entry.Job); job != nil && job.Each == model.EachReplica && !job.IsFamily() {
+				l.standIn(job, drifting, now)
+			} else if !drifting && late > model.SilentAfter {
+				l.adopt(entry.Job, now)
+			}
 		}
 		if s == nil || s.lane == laneClaim || late < takeoverGrace {
 			continue
@@ -93,7 +97,7 @@ func (l *loop) takeOver(entries []store.DueEntry) (left bool) {
 		switch {
 		case s.job.Disabled && drifting:
 			// Other replicas may have the job enabled, and one that does will see to it.
-		case room <= 0 || s.job.Disabled || !s.job.RunsOn(l.Labels):
+		case room <= 0 || s.job.Disabled || !s.job.RunsOn(l.Name, l.Labels):
 			// We cannot start it, but as its first choice we record what it misses.
 			if ours && now.Sub(s.lastStep) > model.Heartbeat {
 				l.slots.revisit(s, laneChore)

@@ -31,6 +31,11 @@ type Job struct {
 	Zone        *time.Location
 	RunOn       map[string]string
 
+	// Keys has those of an EachKey family, in order.
+	Keys []string
+	// Family is that of an instance.
+	Family *Job
+
 	// Task is nil in a job that is known only from another replica's catalog.
 	Task jobs.Task
 	// Cleanup is nil unless HasCleanup.
@@ -63,8 +68,11 @@ type Notifier struct {
 	Timeout time.Duration
 }
 
-// RunsOn reports whether a replica with these labels may run the job.
-func (j *Job) RunsOn(labels map[string]string) bool {
+// RunsOn reports whether a replica with this name and these labels may run the job.
+func (j *Job) RunsOn(replica string, labels map[string]string) bool {
+	if j.Each == model.EachReplica && j.Key != "" && j.Key != replica {
+		return false
+	}
 	for name, want := range j.RunOn {
 		if have, ok := labels[name]; !ok || have != want {
 			return false
@@ -97,6 +105,10 @@ func (j *Job) Labels() string {
 // inherit carries over, from the job's previous form, since when its schedules are in use.
 func (j *Job) inherit(old *Job) {
 	if old == nil || old.Disabled {
+		return
+	}
+	// A new instance owes no ticks from before now, and the others have theirs in their states.
+	if j.Each != old.Each || !slices.Equal(j.Keys, old.Keys) || j.Each == model.EachReplica && !maps.Equal(j.RunOn, old.RunOn) {
 		return
 	}
 	for i, adoption := range j.Adoptions {

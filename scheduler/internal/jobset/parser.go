@@ -8,6 +8,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/solocron/solocron/internal/schedule"
+	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/policy"
 )
 
@@ -45,6 +46,32 @@ func (p *Parser) Parse(j *Job) (faults []Fault) {
 		j.Zone = j.Schedule[0].Zone() // a CRON_TZ= prefix sets it too
 	}
 	return faults
+}
+
+// WithSpec returns a stored instance with the schedule of a spec, or with none if that is nil.
+func (p *Parser) WithSpec(instance *Job, spec *model.Spec) (*Job, error) {
+	if instance.Spec == spec {
+		return instance, nil
+	}
+	j := *instance
+	j.Spec, j.Expressions, j.Schedule, j.Adoptions = spec, nil, nil, nil
+	if spec == nil {
+		return &j, nil
+	}
+	j.Expressions, j.Timezone = spec.Schedule, spec.Timezone
+	if faults := p.Parse(&j); len(faults) > 0 {
+		return nil, fmt.Errorf("%s: %w", faults[0].Setting, faults[0].Err)
+	}
+	for i, s := range j.Schedule {
+		// Under a new id, a schedule's ticks count from the put that brought it.
+		if tick := s.OneOff(); !tick.IsZero() {
+			j.Adoptions[i].ID = "@" + strconv.FormatInt(tick.Unix(), 36)
+		} else if spec.Start != 0 || spec.End != 0 {
+			j.Adoptions[i].ID = expression{fmt.Sprint(spec.Start, spec.End, spec.Schedule[i]), spec.Timezone}.id()
+		}
+		j.Schedule[i] = s.Between(spec.Start.TimeOrZero(), spec.End.TimeOrZero())
+	}
+	return &j, nil
 }
 
 // id names the schedule in a job's stored state, so it never changes.

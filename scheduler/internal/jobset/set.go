@@ -13,12 +13,17 @@ import (
 // A Set is the jobs of one replica. It is safe for concurrent use, and the zero
 // value is empty.
 type Set struct {
+	// Replica and Labels describe the replica, and are set before any job is added.
+	Replica string
+	Labels  map[string]string
+
 	mu      sync.RWMutex
 	byName  map[string]*Job
 	summary Summary
 	// These two are nil until they are asked for.
-	sorted []string
-	ttls   *model.TTLs
+	sorted   []string
+	ttls     *model.TTLs
+	families []*Job
 	// sharers has the jobs that name a lock other than their own, by that lock.
 	sharers map[string]lockUsers
 	// notifiers has one of the jobs that have a notifier, by the notifier's name.
@@ -40,29 +45,39 @@ type Summary struct {
 	OtherUser bool
 	// Far says that some job has a transport.
 	Far bool
+	// Stored says that some job has stored instances.
+	Stored bool
 }
 
 // ConfigHash is equal on all replicas that have the same jobs.
 func (s Summary) ConfigHash() string { return fmt.Sprintf("%016x", s.hash) }
 
-// Add adds a job whose name is not in the set.
-func (s *Set) Add(j *Job) {
+// Put adds a job, or replaces the one of its name. It returns the residents that this may change.
+func (s *Set) Put(j *Job) (changed []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.byName == nil {
 		s.reset(map[string]*Job{})
 	}
-	s.byName[j.Name] = j
-	s.index(j)
-	s.summary.Since = time.Now()
+	old := s.byName[j.Name]
+	j.inherit(old)
+	if s.byName[j.Name] = j; old != nil {
+		s.reset(s.byName)
+	} else {
+		s.index(j)
+		s.summary.Since = time.Now()
+	}
+	return s.appendResidents(s.appendResidents(nil, old), j)
 }
 
-// Remove takes a job out of the set.
-func (s *Set) Remove(name string) {
+// Remove takes a job out of the set, and returns the residents that go with it.
+func (s *Set) Remove(name string) (changed []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	changed = s.appendResidents(nil, s.byName[name])
 	delete(s.byName, name)
 	s.reset(s.byName)
+	return changed
 }
 
 // Replace makes jobs the whole set.
@@ -80,7 +95,7 @@ func (s *Set) Replace(jobs []*Job) {
 func (s *Set) reset(byName map[string]*Job) {
 	old := s.summary
 	s.byName, s.sorted, s.ttls, s.summary = byName, nil, nil, Summary{Since: time.Now()}
-	s.sharers, s.notifiers = map[string]lockUsers{}, map[string]*Job{}
+	s.families, s.sharers, s.notifiers = nil, map[string]lockUsers{}, map[string]*Job{}
 	for _, j := range byName {
 		s.index(j)
 	}
@@ -98,6 +113,10 @@ func (s *Set) index(j *Job) {
 	if sum.ShortestTTL == 0 || j.TTL < sum.ShortestTTL {
 		sum.ShortestTTL = j.TTL
 	}
+	if j.IsFamily() {
+		s.families = append(s.families, j)
+	}
+	sum.Stored = sum.Stored || j.Each == model.EachStored
 	for name := range j.Notifiers {
 		s.notifiers[name] = j
 	}
@@ -107,21 +126,11 @@ func (s *Set) index(j *Job) {
 	}
 }
 
-// Get returns a job, or nil.
-func (s *Set) Get(name string) *Job {
+// Definition returns the job or the family that has a bare name, or nil.
+func (s *Set) Definition(name string) *Job {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.byName[name]
-}
-
-// Lacks returns those of the names that no job has.
-func (s *Set) Lacks(names []string) (lacking []string) {
-	for _, name := range names {
-		if s.Get(name) == nil {
-			lacking = append(lacking, name)
-		}
-	}
-	return lacking
 }
 
 // Summary returns what the jobs add up to.
@@ -131,7 +140,7 @@ func (s *Set) Summary() Summary {
 	return s.summary
 }
 
-// Names returns the jobs' names in order. The slice must not be modified.
+// Names returns the bare names of the jobs and the families, in order. The slice must not be modified.
 func (s *Set) Names() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -147,7 +156,8 @@ func (s *Set) UsersOf(lock string) (names []string, longestTTL time.Duration) {
 	defer s.mu.RUnlock()
 	users := s.sharers[lock]
 	names, longestTTL = slices.Clip(users.jobs), users.longestTTL
-	if j := s.byName[lock]; j != nil && j.Lock == lock {
+	job, _ := model.SplitName(lock)
+	if j := s.byName[job]; j != nil && j.Lock == job {
 		names, longestTTL = append(names, lock), max(longestTTL, j.TTL)
 	}
 	return names, longestTTL

@@ -17,8 +17,8 @@ func TestHashDependsOnTheJobsAndNotOnTheirOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a, b := newJob("a", "a", time.Second, 1), newJob("b", "b", time.Minute, 0x20)
 		var s Set
-		s.Add(b)
-		s.Add(a)
+		s.Put(b)
+		s.Put(a)
 		before := s.Summary()
 		if before.ConfigHash() != "0000000000000021" || before.ShortestTTL != time.Second || before.LongestTTL != time.Minute {
 			t.Errorf("the summary is %+v", before)
@@ -58,7 +58,7 @@ func TestReplaceKeepsTheAgeOfSchedulesThatWereInUse(t *testing.T) {
 			var s Set
 			old := parsed(t, "UTC", "@daily", "@hourly")
 			old.Disabled = wasDisabled
-			s.Add(old)
+			s.Put(old)
 			want := time.Now()
 			if time.Sleep(time.Hour); wasDisabled {
 				want = time.Now()

@@ -12,7 +12,7 @@ func TestTTLsBoundEveryJobInFewNames(t *testing.T) {
 	var s Set
 	const jobs = 3 * model.MaxNamedTTLs
 	for i := range jobs {
-		s.Add(newJob(strconv.Itoa(i), strconv.Itoa(i), time.Duration(i+1)*time.Second, 1))
+		s.Put(newJob(strconv.Itoa(i), strconv.Itoa(i), time.Duration(i+1)*time.Second, 1))
 	}
 	ttls := s.TTLs()
 	for _, name := range s.Names() {
@@ -28,7 +28,7 @@ func TestTTLsBoundEveryJobInFewNames(t *testing.T) {
 func TestAJobIsHeldOnlyForWhatASilentMemberCouldHold(t *testing.T) {
 	var s Set
 	job := newJob("job", "lock", time.Minute, 1)
-	s.Add(job)
+	s.Put(job)
 	const opened model.Millis = 1_000_000
 	view := model.View{Epoch: int64(opened) * 1000, SilentUntil: opened.Add(24 * time.Hour)}
 	hourFor := func(name string) *model.TTLs { return &model.TTLs{Named: map[string]int64{name: 3600_000}} }

@@ -2,6 +2,8 @@ package maintenance
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/store"
@@ -38,6 +40,8 @@ func (p *CatalogPublisher) entries() []store.CatalogEntry {
 			entries = append(entries, store.CatalogEntry{
 				Name: j.Name, Description: j.Description, Schedule: j.Expressions, Timezone: j.Timezone, Lock: j.Lock,
 				Overlap: j.Overlap, RunOn: j.RunOn, History: j.History, Disabled: j.Disabled, Fingerprint: j.Fingerprint,
+				Format: j.Format, Each: j.Each, Keys: j.Keys, Params: j.Params.Rules(), Jitter: j.Jitter, CatchUp: j.CatchUp, Window: j.Window,
+				Silence: j.Silence, Notifiers: slices.Sorted(maps.Keys(j.Notifiers)), NotifyOn: j.NotifyOn,
 			})
 		}
 	}

@@ -26,7 +26,7 @@ func TestCatalogIsPublishedWhileMembersDiffer(t *testing.T) {
 	if got := published(); len(got) != 1 || got[0].Name != "a" {
 		t.Errorf("members that differ published %+v", got)
 	}
-	jobs.Add(newJob("b"))
+	jobs.Put(newJob("b"))
 	if got := published(); len(got) != 2 {
 		t.Errorf("a new config published %+v", got)
 	}

@@ -24,7 +24,7 @@ func TestLastingClashWarnsUntilOneSideIsGone(t *testing.T) {
 	} {
 		var jobs jobset.Set
 		for name, fingerprint := range fingerprints {
-			jobs.Add(&jobset.Job{Job: policy.Job{Name: name, Lock: name}, Fingerprint: fingerprint})
+			jobs.Put(&jobset.Job{Job: policy.Job{Name: name, Lock: name}, Fingerprint: fingerprint})
 		}
 		info := model.MemberInfo{Name: replica, ConfigHash: jobs.Summary().ConfigHash(), ConfigSince: cluster.Now}
 		cluster.Members = append(cluster.Members, model.Member{MemberInfo: info, Seen: cluster.Now})

@@ -55,7 +55,8 @@ func (i *Inspector) Warnings() (texts []string) {
 }
 
 func (i *Inspector) inspect(ctx context.Context) error {
-	found, err := redisconn.Inspect(ctx, i.store.Client, i.store.Key("meta"), i.jobs.Summary().ShortestTTL)
+	jobs := i.jobs.Summary()
+	found, err := redisconn.Inspect(ctx, i.store.Client, i.store.Key("meta"), redisconn.Needs{ShortestTTL: jobs.ShortestTTL, Disk: jobs.Stored})
 	if err != nil {
 		return err
 	}
@@ -63,7 +64,7 @@ func (i *Inspector) inspect(ctx context.Context) error {
 	old := i.warnings.Swap(&found)
 	for _, w := range found {
 		if old == nil || !slices.Contains(*old, w) {
-			i.log.Warn(w.Text, "kind", w.Kind)
+			i.log.Log(ctx, w.Level(), w.Text, "kind", w.Kind)
 		}
 	}
 	return nil

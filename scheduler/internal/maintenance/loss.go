@@ -38,6 +38,9 @@ func (a *LossAnnouncer) Do(ctx context.Context, cluster Cluster) {
 	age := cluster.Now.Sub(model.Millis(cluster.LossEpoch / 1000))
 	if age <= time.Since(a.created)+time.Minute {
 		reason := cluster.LossWarning() + waitWarning(cluster)
+		if a.jobs.Summary().Stored {
+			reason += ". " + cluster.StoredLossWarning()
+		}
 		if a.queueAlerts(ctx, cluster.View, reason) != nil {
 			return
 		}

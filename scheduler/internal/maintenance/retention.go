@@ -57,13 +57,22 @@ func (r *Retention) Do(ctx context.Context, cluster Cluster) {
 	if len(changed) > 0 && time.Since(r.remembering.last) < time.Hour && store.Do(ctx, choreTimeout, remember(changed)) != nil {
 		r.remembering = pace{} // the full round makes up for it
 	}
-	r.remembering.do(ctx, time.Hour, basis{epoch: cluster.Epoch}, func(ctx context.Context) error { return remember(r.jobs.Names())(ctx) })
+	r.remembering.do(ctx, time.Hour, basis{epoch: cluster.Epoch}, func(ctx context.Context) error { return remember(r.names())(ctx) })
 
 	// A replica that cannot vouch for its own jobs must not delete any. After a roll
 	// call the time may be another, by which the others' jobs look old until they speak.
 	if time.Since(r.remembering.last) < 2*time.Hour && cluster.Now.Sub(cluster.RollCallEnd) >= speakingTime {
 		r.forgetting.do(ctx, time.Hour, basis{}, func(ctx context.Context) error { return r.forget(ctx, cluster.Now) })
 	}
+}
+
+// names has no stored instance, since those outlive their job. A family's own name keeps its pause.
+func (r *Retention) names() []string {
+	names := r.jobs.Residents()
+	for _, family := range r.jobs.Families() {
+		names = append(names, family.Name)
+	}
+	return names
 }
 
 func (r *Retention) forget(ctx context.Context, now model.Millis) error {

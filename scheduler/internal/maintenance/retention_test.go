@@ -34,7 +34,7 @@ func TestRetentionDeletesOnlyJobsThatNobodyHasHadFor30Days(t *testing.T) {
 	}
 
 	// A new job does not wait for the hourly round.
-	jobs.Add(newJob("added"))
+	jobs.Put(newJob("added"))
 	r.JobChanged("added")
 	wantKnown("added", "ours", "recent")
 }

@@ -16,14 +16,13 @@ const sweepEvery = time.Minute
 // Chore, because an engine that hangs must not hold up the others.
 type Sweeper struct {
 	sweeper transport.Sweeper
-	labels  map[string]string
 	jobs    *jobset.Set
 	log     *slog.Logger
 }
 
-// NewSweeper returns the Sweeper of a replica with these labels.
-func NewSweeper(namespace string, labels map[string]string, jobs *jobset.Set, log *slog.Logger) *Sweeper {
-	return &Sweeper{sweeper: transport.Sweeper{Namespace: namespace}, labels: labels, jobs: jobs, log: log}
+// NewSweeper returns the Sweeper of the jobs in a set.
+func NewSweeper(namespace string, jobs *jobset.Set, log *slog.Logger) *Sweeper {
+	return &Sweeper{sweeper: transport.Sweeper{Namespace: namespace}, jobs: jobs, log: log}
 }
 
 // Run sweeps where the replica's own jobs run, at intervals until ctx is done.
@@ -46,7 +45,7 @@ func (s *Sweeper) places() (places []transport.Place) {
 		return nil
 	}
 	for _, name := range s.jobs.Names() {
-		if j := s.jobs.Get(name); j != nil && j.RunsOn(s.labels) {
+		if j := s.jobs.Get(name); j != nil && j.RunsOn(s.jobs.Replica, s.jobs.Labels) {
 			for _, t := range j.Transports {
 				if place := t.Place(); place != nil {
 					places = append(places, place)

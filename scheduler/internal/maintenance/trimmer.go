@@ -34,7 +34,7 @@ func (t *Trimmer) Run(ctx context.Context) {
 
 func (t *Trimmer) apply(ctx context.Context) error {
 	var limits []store.Limits
-	for _, name := range t.jobs.Names() {
+	for _, name := range t.jobs.Residents() {
 		if j := t.jobs.Get(name); j != nil {
 			limits = append(limits, store.Limits{Job: name, History: j.History, Output: j.OutputLimit})
 		}

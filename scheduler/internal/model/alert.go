@@ -12,6 +12,8 @@ type Alert struct {
 	Record   *Record   `json:"record,omitempty"`
 	// By is the id of the member that raised it.
 	By string `json:"by"`
+	// Count, if it is set, is how many alerts of the job's instances this one, their latest, stands for.
+	Count int `json:"count,omitempty"`
 	// Reached names the recipients that have it, of a notifier that has several.
 	Reached []string `json:"reached,omitempty"`
 }

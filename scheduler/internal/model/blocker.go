@@ -56,4 +56,7 @@ const (
 	BlockedByRollout       BlockerKind = "rollout"
 	BlockedByStuckRun      BlockerKind = "stuck_run"
 	BlockedByCleanup       BlockerKind = "cleanup"
+	BlockedByHost          BlockerKind = "host"
+	BlockedByBacklog       BlockerKind = "backlog"
+	BlockedByMissingJob    BlockerKind = "missing_job"
 )

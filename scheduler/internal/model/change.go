@@ -5,6 +5,8 @@ import "time"
 // A Change replaces a job's state, with effects that stand or fall with it.
 type Change struct {
 	Job string
+	// Each is set if Job is an instance.
+	Each Each
 	// The commit gives New its revision, and New.Run its fence if there is a Grant.
 	Old, New *State
 
@@ -15,6 +17,10 @@ type Change struct {
 	Leave   string // gives up the job's place in this lock's queue
 	Stop    bool   // asks New.Run to stop
 	Hint    bool   // tells the job's first choice that there is work now
+
+	Reindex bool // puts a stored instance that was reserved back at its due time
+	Purge   bool // deletes the history and the output
+	Remove  bool // deletes the state, in place of writing New
 
 	Records []Record
 	History int    // is how many records the job keeps

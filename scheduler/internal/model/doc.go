@@ -13,6 +13,8 @@ const (
 	FirstFormat = 1
 	// CleanupFormat is the first that knows of a job's cleanup.
 	CleanupFormat = 2
+	// InstanceFormat is the first that knows of params, instances and postponed runs.
+	InstanceFormat = 2
 	// Format is this release's.
 	Format = 2
 )

@@ -16,6 +16,14 @@ func At(t time.Time) Millis {
 // Time returns m in UTC.
 func (m Millis) Time() time.Time { return time.UnixMilli(int64(m)).UTC() }
 
+// TimeOrZero undoes At.
+func (m Millis) TimeOrZero() time.Time {
+	if m == 0 {
+		return time.Time{}
+	}
+	return m.Time()
+}
+
 // Add returns the time d after m.
 func (m Millis) Add(d time.Duration) Millis { return m + Millis(d.Milliseconds()) }
 

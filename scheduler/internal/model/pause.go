@@ -22,12 +22,28 @@ func (p Pause) Holds(now Millis) bool { return p.Since != 0 && (p.Until == 0 || 
 // Pauses is every pause, by job or AllJobs. It is never modified.
 type Pauses map[string]Pause
 
-// Of returns the two pauses that bear on a job. Either may be zero.
-func (ps Pauses) Of(job string) [2]Pause { return [2]Pause{ps[job], ps[AllJobs]} }
+// Of returns the pauses that bear on a job or an instance.
+func (ps Pauses) Of(name string) Applying {
+	if job, key := SplitName(name); key != "" {
+		return Applying{ps[name], ps[job], ps[AllJobs]}
+	}
+	return Applying{ps[name], {}, ps[AllJobs]}
+}
 
-// Holding returns the pause that is in force for a job, if there is one.
-func (ps Pauses) Holding(job string, now Millis) (Pause, bool) {
-	for _, p := range ps.Of(job) {
+// Applying is the pauses of an instance or a job, of its family, and of all jobs. Any may be zero.
+type Applying [3]Pause
+
+// With adds the pause that a stored instance keeps in its state.
+func (a Applying) With(st *State) Applying {
+	if st.Pause != nil {
+		a[0] = *st.Pause
+	}
+	return a
+}
+
+// Holding returns the first of them that is in force, if there is one.
+func (a Applying) Holding(now Millis) (Pause, bool) {
+	for _, p := range a {
 		if p.Holds(now) {
 			return p, true
 		}

@@ -14,11 +14,12 @@ type Record struct {
 	Seq int64 `json:"seq"`
 
 	// These are as in the item that the record is of.
-	Tick    Millis `json:"tick"`
-	Through Millis `json:"through,omitempty"`
-	More    int64  `json:"more,omitempty"`
-	Attempt int    `json:"attempt"`
-	Cause   Cause  `json:"cause"`
+	Tick    Millis            `json:"tick"`
+	Through Millis            `json:"through,omitempty"`
+	More    int64             `json:"more,omitempty"`
+	Attempt int               `json:"attempt"`
+	Cause   Cause             `json:"cause"`
+	Params  map[string]string `json:"params,omitempty"`
 
 	Status   runstatus.Status `json:"status"`
 	Replica  string           `json:"replica,omitempty"`
@@ -44,7 +45,7 @@ type Usage struct {
 
 // Record describes an item that has not started.
 func (it Item) Record(status runstatus.Status) Record {
-	return Record{ID: it.ID, Tick: it.Tick, Through: it.Through, More: it.More, Attempt: it.Attempt, Cause: it.Cause, Status: status}
+	return Record{ID: it.ID, Tick: it.Tick, Through: it.Through, More: it.More, Attempt: it.Attempt, Cause: it.Cause, Params: it.Params, Status: status}
 }
 
 // Record describes a run that has started.

@@ -24,12 +24,25 @@ type State struct {
 	Queue []Item   `json:"queue,omitempty"`
 	// Inbox holds what other jobs have chained, until the job's next step queues it.
 	Inbox []Item `json:"inbox,omitempty"`
+	// Postponed holds the triggers whose time has not come, the earliest first.
+	Postponed []Item `json:"-"`
 	// Cleanup is set while the job has a cleanup.
 	Cleanup *Cleanup `json:"cleanup,omitempty"`
 	// WaitsFor is the lock in whose queue the job has a place.
 	WaitsFor string `json:"blocked,omitempty"`
 	// Shortage is set while due work waits, and no replica can start it.
 	Shortage *Shortage `json:"shortage,omitempty"`
+
+	// Host is set for an instance that has a replica's name.
+	Host *Host `json:"host,omitempty"`
+
+	// These are set only for a stored instance. Its pause is here, since all others are read at once.
+	Spec  *Spec  `json:"spec,omitempty"`
+	Pause *Pause `json:"pause,omitempty"`
+	// Parked says that it is not due until the pause of its job, or of all jobs, is over.
+	Parked bool `json:"parked,omitempty"`
+	// Deleted says that it stays only until its run and its cleanup have ended.
+	Deleted bool `json:"deleted,omitempty"`
 
 	// Absence is set by a replica that does not have the job, and cleared by one that does.
 	Absence *Absence `json:"absence,omitempty"`
@@ -56,13 +69,23 @@ type State struct {
 
 // Next returns the item that starts next, or nil.
 func (s *State) Next() *Item {
-	switch {
-	case s.Cleanup != nil && s.Cleanup.Owed != nil:
-		return s.Cleanup.Owed
-	case len(s.Queue) > 0:
-		return &s.Queue[0]
+	if owed := s.OwedCleanup(); owed != nil || len(s.Queue) == 0 {
+		return owed
 	}
-	return nil
+	return &s.Queue[0]
+}
+
+// OwedCleanup returns the cleanup that must run next, or nil.
+func (s *State) OwedCleanup() *Item {
+	if s.Cleanup == nil {
+		return nil
+	}
+	return s.Cleanup.Owed
+}
+
+// Busy reports whether the job has a run, or any work that waits.
+func (s *State) Busy() bool {
+	return s.Run != nil || s.Next() != nil || len(s.Inbox)+len(s.Postponed) > 0
 }
 
 // TooNew reports whether only a later release may act on the state. Nothing but
@@ -72,8 +95,7 @@ func (s *State) TooNew() bool { return s.Format > Format }
 // Unknown carries the parts of a stored state that this release cannot read
 // through its commits, so that a later release finds them as it left them.
 type Unknown struct {
-	Fields Fields            // of the state itself
-	ByID   map[string]Fields // of its items, its run and its streak
+	Fields map[string]Fields // of each object in it, by its id or else its place
 	Lines  string            // appended by a later release's Lua
 }
 
@@ -129,6 +151,10 @@ type Item struct {
 	// Series says that a backfill or a catch-up has chained the item. It is one of
 	// several past ticks that must all run, in order.
 	Series bool `json:"series,omitempty"`
+	// OneOff says that the tick is a stored instance's @at, which runs however late.
+	OneOff bool `json:"one_off,omitempty"`
+	// Params is never modified.
+	Params map[string]string `json:"params,omitempty"`
 	// Ready is when it may start.
 	Ready Millis `json:"ready"`
 	// Epoch is the latest in which the item was known to stand as written.

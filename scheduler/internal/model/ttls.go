@@ -14,9 +14,10 @@ type TTLs struct {
 	Other int64 `json:"other"`
 }
 
-// Of returns the bound for a job or a lock.
+// Of returns the bound for a job, an instance or a lock.
 func (t *TTLs) Of(name string) time.Duration {
-	return time.Duration(max(t.Named[name], t.Other)) * time.Millisecond
+	job, _ := SplitName(name)
+	return time.Duration(max(t.Named[name], t.Named[job], t.Other)) * time.Millisecond
 }
 
 // Raise makes the bound for a name at least ttl.

@@ -23,6 +23,8 @@ type View struct {
 	// whatever was queued or running in an epoch before LossEpoch.
 	Horizon   Millis
 	LossEpoch int64
+	// Kept is the time of the last write that outlived that loss, or zero if none did.
+	Kept Millis
 
 	ClockStep ClockStep
 
@@ -48,4 +50,12 @@ func (v View) Watermark() Watermark { return Watermark{Epoch: v.Epoch, Seen: v.W
 func (v View) LossWarning() string {
 	return "Redis may have lost data: what was due up to " + v.Horizon.Time().Format(time.RFC3339) +
 		" and has no record is recorded as unknown, and is not run again"
+}
+
+// StoredLossWarning tells people what the latest loss means for their stored schedules.
+func (v View) StoredLossWarning() string {
+	if v.Kept == 0 {
+		return "Redis came back empty, so all stored schedules are gone: put them again"
+	}
+	return "Puts, deletes and pauses of stored schedules since " + v.Kept.Time().Format(time.RFC3339) + " may be undone: send them again"
 }

@@ -60,9 +60,10 @@ func (d *decision) awaitReturn() *Plan {
 		if st.Due <= d.Now {
 			st.Due = 0
 		}
-		if len(st.Queue)+len(st.Inbox) > 0 || st.Run != nil && !reaps {
+		if len(st.Queue)+len(st.Inbox)+len(st.Postponed) > 0 || st.Run != nil && !reaps {
 			st.Due = st.Due.Sooner(end + 1)
 		}
+		st.Due = st.Due.Sooner(d.hostDue())
 		d.leaveLine()
 	}
 	if st.Run != nil && reaps {
@@ -82,6 +83,9 @@ func (d *decision) endAbsence() {
 		return
 	}
 	d.st.Absence, d.Dirty = nil, true
+	if d.job.Each == model.EachStored { // The note is from when the config listed the key.
+		return
+	}
 	back := d.Now
 	if len(d.job.Adoptions) > 0 {
 		back = d.inUseSince(d.job.Adoptions[0])

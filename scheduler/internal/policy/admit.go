@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -26,39 +28,52 @@ const (
 	MaxBackfill = 1000
 )
 
-// admitTicks settles each tick that has come: it is queued, or recorded as not run.
-func (d *decision) admitTicks() {
-	through := d.job.frontier(d.Now)
+// admitTicks settles each tick up to a time: it is queued, or recorded as not run.
+func (d *decision) admitTicks(through Millis) {
+	if d.admitOneOffs(through) {
+		d.admitRecurring(through)
+	}
+}
+
+func (d *decision) admitRecurring(through Millis) {
 	first := d.next(d.st.Mark)
 	if first == 0 || first > through {
 		return
 	}
 	d.doubtTicks(through)
 	d.recordPausedTicks(through)
-	if d.job.Overlap == Skip && d.overlaps(first) {
+	// Whatever waits for a replica that is away, that is not why its ticks do not run.
+	stranded := d.HostAway && !d.running()
+	if d.job.Overlap == Skip && !stranded && d.overlaps(first) {
 		d.recordTicks(through, runstatus.Skipped, "the previous run had not ended")
 		return
 	}
 
 	d.recordLateTicks(first, through)
-	if !d.Able && !d.busy() && len(d.st.Queue) == 0 {
+	if stranded || !d.Able && !d.busy() && len(d.st.Queue) == 0 {
 		// Whether the rest is too late is for the replica that can start it to say.
 		return
 	}
 	if item, ok := d.take(through); ok {
-		if d.Now.Sub(item.Ready) > late {
-			item.Cause = model.ByCatchUp
-		}
-		d.queueTicks(item)
+		d.queueTicks(d.prepare(item))
 	}
 }
 
+// prepare readies ticks for the queue.
+func (d *decision) prepare(item model.Item) model.Item {
+	if d.Now.Sub(item.Ready) > late {
+		item.Cause = model.ByCatchUp
+	}
+	item.Params = d.job.ParamsWith(nil)
+	return item
+}
+
+func (d *decision) pauses() model.Applying { return d.Pauses.Of(d.job.Name).With(d.st) }
+
 // recordPausedTicks records the ticks that were due, jitter included, before a pause ended.
 func (d *decision) recordPausedTicks(through Millis) {
-	pauses := d.Pauses.Of(d.job.Name)
-	if pauses[1].Since < pauses[0].Since {
-		slices.Reverse(pauses[:])
-	}
+	pauses := d.pauses()
+	slices.SortStableFunc(pauses[:], func(a, b model.Pause) int { return cmp.Compare(a.Since, b.Since) })
 	for _, pause := range pauses {
 		if pause.Since != 0 {
 			d.recordTicks(min(through, d.job.frontier(pause.Since.Add(-late))), runstatus.Missed, d.whyMissed("before the job was paused"))
@@ -108,12 +123,12 @@ func (d *decision) queueTicks(item model.Item) {
 	d.replace("replaced by a later tick")
 	if d.job.CatchUp != All {
 		reason := "a later tick took its place in the queue"
-		if d.owedCleanup() != nil || st.Run != nil && !d.running() {
+		if d.st.OwedCleanup() != nil || st.Run != nil && !d.running() {
 			reason += ", behind the job's cleanup"
 		}
 		d.drop(scheduled, runstatus.Skipped, reason)
 	} else if n := len(st.Queue); n > 0 {
-		if tail := &st.Queue[n-1]; scheduled(*tail) && d.next(max(tail.Tick, tail.Through)) == item.Tick {
+		if tail := &st.Queue[n-1]; scheduled(*tail) && d.next(max(tail.Tick, tail.Through)) == item.Tick && maps.Equal(tail.Params, item.Params) {
 			tail.Through, tail.More = st.Mark, tail.More+1+item.More
 			return
 		}
@@ -124,12 +139,28 @@ func (d *decision) queueTicks(item model.Item) {
 // admitInbox treats each chained run as a trigger, and records why if it is refused.
 func (d *decision) admitInbox() {
 	for _, item := range d.st.Inbox {
-		if err := d.request(item); err != nil {
+		item.Params = d.job.Params.Fill(item.Params)
+		err := d.job.Params.Check(item.Params)
+		if err == nil {
+			err = d.request(item)
+		}
+		if err != nil {
 			d.notRun(item, runstatus.Skipped, err.Error())
 		}
 		d.Dirty = true
 	}
 	d.st.Inbox = nil
+}
+
+// admitPostponed queues the triggers whose time has come. Nobody is there to be told
+// of a refusal, so they wait for a run or a pause, whatever the overlap.
+func (d *decision) admitPostponed() {
+	for st := d.st; len(st.Postponed) > 0 && st.Postponed[0].Ready <= d.Now; st.Postponed = st.Postponed[1:] {
+		if _, paused := d.pauses().Holding(d.Now); !paused {
+			d.replace("replaced by a later run")
+		}
+		st.Queue, d.Dirty = append(st.Queue, st.Postponed[0]), true
+	}
 }
 
 // busy reports whether the job is running, or waits for a retry, which counts the same.
@@ -175,14 +206,14 @@ func (d *decision) drop(match func(model.Item) bool, status runstatus.Status, re
 	})
 }
 
-// dropAll records all that waits, in the inbox too.
+// dropAll records all that waits, in the inbox and postponed too.
 func (d *decision) dropAll(status runstatus.Status, reason string) {
-	d.st.Queue, d.st.Inbox = append(d.st.Queue, d.st.Inbox...), nil
+	d.st.Queue, d.st.Inbox, d.st.Postponed = slices.Concat(d.st.Queue, d.st.Inbox, d.st.Postponed), nil, nil
 	d.drop(func(model.Item) bool { return true }, status, reason)
 }
 
-// scheduled matches the first attempt at a tick of the schedule.
-func scheduled(item model.Item) bool { return item.Origin == "" && item.Attempt == 1 }
+// scheduled matches the first attempt at a tick that a later one can stand for.
+func scheduled(item model.Item) bool { return item.Origin == "" && item.Attempt == 1 && !item.OneOff }
 
 func retry(item model.Item) bool { return item.Attempt > 1 }
 

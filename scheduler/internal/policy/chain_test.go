@@ -67,7 +67,9 @@ func TestChainedRunWaitsOutAPause(t *testing.T) {
 }
 
 func TestChainToNoJobIsInTheRecord(t *testing.T) {
-	w := newWorld(t, func(w *world) { w.job.Then, w.facts.Missing = []string{"gone", "next"}, []string{"gone"} })
+	w := newWorld(t, func(w *world) {
+		w.job.Then, w.facts.Followers = []string{"gone", "next"}, map[string][]string{"gone": nil}
+	})
 	w.at(10)
 	w.finish(runstatus.Succeeded)
 	w.wantReason("gone did not follow: no replica has that job")

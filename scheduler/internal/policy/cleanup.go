@@ -16,14 +16,6 @@ const minCleanupBackoff, maxCleanupBackoff = time.Second, 5 * time.Minute
 
 func cleans(item model.Item) bool { return item.Cause == model.ByCleanup }
 
-// owedCleanup returns the cleanup that must run next, or nil.
-func (d *decision) owedCleanup() *model.Item {
-	if d.st.Cleanup == nil {
-		return nil
-	}
-	return d.st.Cleanup.Owed
-}
-
 // registerCleanup notes in the state that the job has a cleanup, so that a replica
 // with another config knows that too.
 func (d *decision) registerCleanup() {
@@ -50,13 +42,13 @@ func (d *decision) reviewCleanup() {
 		}
 		st.Cleanup, st.Format, d.Dirty = nil, d.job.Format, true
 	case d.inDoubt(st.Cleanup.Epoch):
-		d.oweCleanup(d.View.Horizon-d.View.Horizon%1000, "loss")
+		d.oweCleanup(d.View.Horizon-d.View.Horizon%1000, "loss", d.job.ParamsWith(nil))
 	}
-	d.Able = d.Able && (d.job.HasCleanup || d.owedCleanup() == nil)
+	d.Able = d.Able && (d.job.HasCleanup || d.st.OwedCleanup() == nil)
 }
 
-func (d *decision) oweCleanup(tick Millis, origin string) {
-	item := model.Item{ID: d.newRunID(d.job.Name), Origin: origin, Tick: tick, Attempt: 1, Cause: model.ByCleanup, Ready: d.Now, Epoch: d.View.Epoch}
+func (d *decision) oweCleanup(tick Millis, origin string, params map[string]string) {
+	item := model.Item{ID: d.newRunID(d.job.Name), Origin: origin, Tick: tick, Attempt: 1, Cause: model.ByCleanup, Params: params, Ready: d.Now, Epoch: d.View.Epoch}
 	d.st.Cleanup, d.Dirty = &model.Cleanup{Epoch: d.View.Epoch, Owed: &item, Since: d.Now}, true
 }
 
@@ -84,7 +76,7 @@ func (d *decision) settleCleanup(run *model.LiveRun, r *model.Record) {
 			d.failed("its cleanup has not succeeded, and it does not run until that has: "+r.Error, *r)
 		}
 	case d.cutShort || r.Status != runstatus.Succeeded && r.Status != runstatus.Failed:
-		d.oweCleanup(run.Tick, run.ID)
+		d.oweCleanup(run.Tick, run.ID, run.Params)
 	case !d.inDoubt(run.Epoch):
 		// Nothing was owed when this run began, and no other has run since.
 		d.st.Cleanup = &model.Cleanup{Epoch: d.View.Epoch}
@@ -93,7 +85,7 @@ func (d *decision) settleCleanup(run *model.LiveRun, r *model.Record) {
 
 // tellOfStrandedCleanup alerts if a cleanup is owed that no replica will start.
 func (d *decision) tellOfStrandedCleanup() {
-	if owed := d.owedCleanup(); owed != nil && d.off() && !d.st.Failing {
+	if owed := d.st.OwedCleanup(); owed != nil && d.off() && !d.st.Failing {
 		d.failed("its cleanup has not run, and waits until the job is enabled or added again", owed.Record(runstatus.Queued))
 		d.Dirty = d.Dirty || d.st.Failing
 	}

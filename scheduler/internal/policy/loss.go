@@ -58,7 +58,11 @@ func (d *decision) tellOfUnknown() {
 func rerunCommand(job string, r model.Record) string {
 	tick := r.Tick.Time().Format(time.RFC3339)
 	if r.More == 0 {
-		return fmt.Sprintf("solocron trigger %s --at %s", job, tick)
+		command := fmt.Sprintf("solocron trigger %s --at %s", job, tick)
+		if len(r.Params) > 0 { // They are users' text, so they are not pasted into a command.
+			command += " (with -p for each param of " + r.ID + ")"
+		}
+		return command
 	}
 	return fmt.Sprintf("solocron backfill %s --from %s --to %s", job, tick, r.Through.Time().Format(time.RFC3339))
 }
@@ -77,15 +81,17 @@ func (d *decision) recovered() Millis {
 func (d *decision) doubt() {
 	mayHaveRun := func(item model.Item) bool { return d.inDoubt(item.Epoch) && item.Ready <= d.View.Horizon }
 	d.drop(mayHaveRun, runstatus.Unknown, reasonForgotten)
-	var inbox []model.Item
-	for _, item := range d.st.Inbox {
-		if mayHaveRun(item) {
-			d.notRun(item, runstatus.Unknown, reasonForgotten)
-		} else {
-			inbox = append(inbox, item)
+	for _, items := range []*[]model.Item{&d.st.Inbox, &d.st.Postponed} {
+		var rest []model.Item
+		for _, item := range *items {
+			if mayHaveRun(item) {
+				d.notRun(item, runstatus.Unknown, reasonForgotten)
+			} else {
+				rest = append(rest, item)
+			}
 		}
+		*items = rest
 	}
-	d.st.Inbox = inbox
 }
 
 // PutBack makes the state show a run of this replica again, in answer to a roll
@@ -129,6 +135,7 @@ func (d *decision) catchUpTo(run *model.LiveRun) {
 	isRun := func(item model.Item) bool { return item.ID == run.ID && item.More == 0 }
 	st.Queue = slices.DeleteFunc(st.Queue, isRun)
 	st.Inbox = slices.DeleteFunc(slices.Clone(st.Inbox), isRun)
+	st.Postponed = slices.DeleteFunc(slices.Clone(st.Postponed), isRun)
 	if cleans(run.Item) {
 		d.setOwed(nil)
 	}

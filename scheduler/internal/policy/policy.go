@@ -14,6 +14,7 @@ package policy
 import (
 	"time"
 
+	"github.com/solocron/solocron/internal/param"
 	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
@@ -39,6 +40,12 @@ const (
 type Job struct {
 	// Name is the name under which the state, the pause and the history are kept.
 	Name string
+	// Each is set for a family and for its instances, and Key for an instance alone.
+	Each model.Each
+	Key  string
+	// Spec is that of a stored instance, from which its Schedule was parsed.
+	Spec   *model.Spec
+	Params param.Set
 	// Disabled is also true of a job that is not Present.
 	Disabled bool
 	Presence Presence
@@ -108,8 +115,13 @@ type Facts struct {
 	AgreedSince Millis
 	// Drifting says that another live replica has other jobs, or the same in another form.
 	Drifting bool
-	// Missing is the jobs in Job.Then that no replica has.
-	Missing []string
+	// Followers has what each entry of Job.Then triggers, unless that is just the job it
+	// names. An empty list means that no replica has any such thing.
+	Followers map[string][]string
+	// Joined is since when this replica is a member.
+	Joined Millis
+	// HostAway says that the job is an instance with the name of no live replica.
+	HostAway bool
 
 	// Able says whether this replica can start the job now. It is false for a disabled job.
 	Able bool

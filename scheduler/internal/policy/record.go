@@ -104,11 +104,11 @@ func (d *decision) ping(kind model.AlertKind) {
 
 // silenceAt returns when the job will have gone too long without a success, or zero.
 func (d *decision) silenceAt() Millis {
-	if d.job.Silence == 0 || d.job.Disabled || d.st.Silent {
+	if d.job.Silence == 0 || d.job.Disabled || d.st.Silent || d.job.Each == model.EachStored && d.next(d.st.Mark) == 0 {
 		return 0
 	}
 	since := d.st.Success
-	for _, pause := range d.Pauses.Of(d.job.Name) {
+	for _, pause := range d.pauses() {
 		if pause.Since != 0 && pause.Until == 0 {
 			return 0
 		}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,13 +14,31 @@ import (
 // A request that is re-sent is recognised while it is among this many, for this long.
 const mostRequests, requestLife = 32, time.Minute
 
-// Trigger queues a run, or a backfill's runs. The error says why the job's
-// state forbids it.
+var errDisabled = errors.New("disabled")
+
+// Trigger queues a run, or a backfill's runs, or postpones a run that is not ready.
+// The error says why the job's state forbids it.
 func Trigger(job *Job, old *model.State, facts Facts, item model.Item) (*Plan, error) {
 	return ask(job, old, facts, item.ID, func(d *decision) error {
-		item.Origin, item.Attempt, item.Ready, item.Epoch = item.ID, 1, d.Now, d.View.Epoch
+		item.Origin, item.Attempt, item.Ready, item.Epoch = item.ID, 1, max(item.Ready, d.Now), d.View.Epoch
+		if item.Ready > d.Now {
+			return d.postpone(item)
+		}
 		return d.request(item)
 	})
+}
+
+func (d *decision) postpone(item model.Item) error {
+	postponed := d.st.Postponed
+	switch {
+	case d.job.Disabled:
+		return errDisabled
+	case len(postponed) >= maxQueue:
+		return fmt.Errorf("%d runs are postponed already; for more, use each: stored and @at", len(postponed))
+	}
+	d.st.Postponed = append(slices.Clone(postponed), item)
+	slices.SortStableFunc(d.st.Postponed, func(a, b model.Item) int { return cmp.Compare(a.Ready, b.Ready) })
+	return nil
 }
 
 // Cancel stops the live run and drops what is queued.
@@ -40,7 +59,7 @@ func WriteOff(job *Job, old *model.State, facts Facts, member string) *Plan {
 		run := *old.Run
 		run.Expires = d.Now
 		d.st.Run, d.Reap = &run, &model.Reap{Run: &run, Proof: model.ReplicaDead}
-		d.st.Due, d.Dirty, d.Hint = old.Due.Sooner(d.Now), true, true
+		d.stepSoon()
 	}
 	return d.Plan
 }
@@ -56,8 +75,13 @@ func ask(job *Job, old *model.State, facts Facts, id string, apply func(*decisio
 		return nil, err
 	}
 	d.st.Requests = remember(old.Requests, model.Stamp{ID: id, At: d.Now}, mostRequests, requestLife)
-	d.st.Due, d.Dirty, d.Hint = old.Due.Sooner(d.Now), true, true
+	d.stepSoon()
 	return d.Plan, nil
+}
+
+// stepSoon leaves what follows from a change to the job's next step, and calls for one.
+func (d *decision) stepSoon() {
+	d.st.Due, d.st.Parked, d.Dirty, d.Hint = d.Old.Due.Sooner(d.Now), false, true, true
 }
 
 // request queues an item that does not come from the schedule.
@@ -66,10 +90,10 @@ func (d *decision) request(item model.Item) error {
 	if item.Series {
 		limit = maxSeries
 	}
-	pause, paused := d.Pauses.Holding(d.job.Name, d.Now)
+	pause, paused := d.pauses().Holding(d.Now)
 	switch {
 	case d.job.Disabled:
-		return errors.New("disabled")
+		return errDisabled
 	case paused && !item.Series && (!chained(item) || slices.ContainsFunc(queue, chained)):
 		// A person can be told of the pause. A chain cannot, so its first run waits.
 		return errors.New(PauseReason(pause))

@@ -57,16 +57,16 @@ func (d *decision) start() {
 // pauseOfNext returns the pause that holds up the next item, if there is one. The
 // first attempt at a cleanup is the end of a run, and a pause lets runs end.
 func (d *decision) pauseOfNext() (model.Pause, bool) {
-	if owed := d.owedCleanup(); owed != nil && !retry(*owed) {
+	if owed := d.st.OwedCleanup(); owed != nil && !retry(*owed) {
 		return model.Pause{}, false
 	}
-	return d.Pauses.Holding(d.job.Name, d.Now)
+	return d.pauses().Holding(d.Now)
 }
 
 // skipAfterLongPause records the queued ticks that a pause has held up for longer
 // than an outage could have. They wait out a shorter one.
 func (d *decision) skipAfterLongPause() {
-	for _, pause := range d.Pauses.Of(d.job.Name) {
+	for _, pause := range d.pauses() {
 		if end := d.Now.Sooner(pause.Until); pause.Since != 0 && end.Sub(pause.Since) > d.job.mostLate() {
 			d.drop(func(item model.Item) bool { return scheduled(item) && item.Ready <= end }, runstatus.Skipped, PauseReason(pause))
 		}
@@ -88,7 +88,7 @@ func (d *decision) outdated(item model.Item) bool {
 
 // pop takes the cleanup that is owed, or else the first tick of the queue's first item.
 func (d *decision) pop() model.Item {
-	if owed := d.owedCleanup(); owed != nil {
+	if owed := d.st.OwedCleanup(); owed != nil {
 		d.setOwed(nil)
 		return *owed
 	}
@@ -183,7 +183,7 @@ func (d *decision) end(run *model.LiveRun, r *model.Record, from Millis) {
 	case r.Status == runstatus.Succeeded:
 		d.chain(run, r)
 	case d.inDoubt(run.Epoch): // its retry may have run already
-	case d.off():
+	case d.off(), d.st.Deleted:
 	case r.Status.IsFailure() && run.Stop == "" && run.Attempt <= d.job.Retries:
 		next := run.Item
 		next.ID, next.Attempt, next.Epoch = d.newRunID(d.job.Name), run.Attempt+1, d.View.Epoch
@@ -209,17 +209,21 @@ func (d *decision) chain(run *model.LiveRun, r *model.Record) {
 	if d.inDoubt(run.Epoch) {
 		ready, epoch = min(run.Started, d.View.Horizon), run.Epoch
 	}
-	for _, job := range d.job.Then {
-		if slices.Contains(d.Missing, job) { // its items would wait in Redis for good
-			reason := job + " did not follow: no replica has that job"
+	for _, then := range d.job.Then {
+		followers, given := d.Followers[then]
+		if !given {
+			followers = []string{then}
+		} else if len(followers) == 0 { // its items would wait in Redis for good
+			reason := then + " did not follow: no replica has that job"
 			r.Error = strings.TrimPrefix(r.Error+"; "+reason, "; ")
 			d.notice(model.AlertMissed, reason, *r)
-			continue
 		}
-		d.Chains = append(d.Chains, model.Chain{Job: job, Item: model.Item{
-			ID: d.newRunID(job), Origin: run.ID, Tick: run.Tick, Attempt: 1,
-			Cause: model.ByChain, Series: d.inSeries(run.Item), Ready: ready, Epoch: epoch,
-		}})
+		for _, job := range followers {
+			d.Chains = append(d.Chains, model.Chain{Job: job, Item: model.Item{
+				ID: d.newRunID(job), Origin: run.ID, Tick: run.Tick, Attempt: 1,
+				Cause: model.ByChain, Series: d.inSeries(run.Item), Params: run.Params, Ready: ready, Epoch: epoch,
+			}})
+		}
 	}
 }
 

@@ -31,7 +31,7 @@ func decide(job *Job, old *model.State, facts Facts) decision {
 	st := new(*old)
 	st.Queue, st.Format = slices.Clone(old.Queue), max(old.Format, job.Format)
 	st.Window = cmp.Or(job.Window.Milliseconds(), old.Window)
-	plan := &Plan{Change: model.Change{Job: job.Name, Old: old, New: st, History: job.History}}
+	plan := &Plan{Change: model.Change{Job: job.Name, Each: job.Each, Old: old, New: st, History: job.History}}
 	return decision{Plan: plan, Facts: facts, job: job, st: st}
 }
 
@@ -54,16 +54,21 @@ func Step(job *Job, old *model.State, facts Facts) *Plan {
 	d.reap()
 	d.doubt()
 	d.endAbsence()
+	if gone := d.trackHost(); gone {
+		return d.retire()
+	}
 	d.reviewCleanup()
 	if job.Disabled {
 		return d.standDown()
 	}
 
 	// Then each source of due work queues its items, or records why not.
-	d.admitTicks()
+	d.admitTicks(job.frontier(d.Now))
 	d.admitInbox()
+	d.admitPostponed()
 
 	// From the queue on, all work takes one path.
+	d.reviewParams()
 	d.start()
 	d.watchShortage()
 	d.watchSilence()
@@ -96,6 +101,9 @@ func (d *decision) done() *Plan {
 	if len(st.Inbox) > 0 {
 		due = due.Sooner(st.Inbox[0].Ready)
 	}
+	if len(st.Postponed) > 0 && !d.job.Disabled {
+		due = due.Sooner(st.Postponed[0].Ready)
+	}
 	pause, paused := d.pauseOfNext()
 	next := st.Next()
 	nextInLine := next != nil && st.Run == nil && (!d.off() || !cleans(*next))
@@ -108,7 +116,7 @@ func (d *decision) done() *Plan {
 	default:
 		due = due.Sooner(max(next.Ready, 1))
 	}
-	d.Wake = due.Sooner(d.silenceAt())
+	d.Wake = due.Sooner(d.silenceAt()).Sooner(d.hostDue())
 
 	st.Due = d.Wake
 	if tick := d.next(st.Mark); tick != 0 {
@@ -117,8 +125,11 @@ func (d *decision) done() *Plan {
 	if !nextInLine || paused {
 		d.leaveLine()
 	}
+	if d.job.Each == model.EachStored {
+		d.settleStored(nextInLine && paused)
+	}
 	d.Dirty = d.Dirty || st.Due != d.Old.Due
-	d.Deferred = !d.Able && st.Due != 0 && st.Due <= d.Now
+	d.Deferred = !d.Able && !st.Parked && st.Due != 0 && st.Due <= d.Now
 	d.Hint = d.Deferred && (d.Unlock || d.Reap != nil)
 	d.tellOfUnknown()
 	d.tellOfStrandedCleanup()

@@ -67,7 +67,16 @@ func (d *decision) register() {
 }
 
 func (d *decision) inUseSince(adoption Adoption) Millis {
-	added := d.Now.Add(-d.Local.Sub(adoption.Added)).Sooner(d.ConfigSince)
+	added := d.Now.Add(-d.Local.Sub(adoption.Added))
+	switch {
+	case d.job.Each == model.EachStored || d.HostAway:
+		return d.Now
+	case d.job.Each != model.EachReplica:
+		added = added.Sooner(d.ConfigSince)
+	case d.brandNew && d.Joined > d.recovered():
+		// The instance may have run ticks and been removed, while its replica was cut off.
+		added = max(added, d.Joined)
+	}
 	if d.brandNew && added > d.recovered() && d.Now.Sub(added) < tooLate && d.job.CatchUp != All {
 		// A replica's first seconds are spent joining. A job that ticked more
 		// than once in them begins with the last tick, and has missed nothing.

@@ -43,6 +43,23 @@ func (r *Run) task() jobs.Task {
 	return r.Job.Task
 }
 
+// checkParams refuses what does not suit the job as it is now. So nothing in Redis
+// can give a task a value that its config forbids.
+func (r *Run) checkParams() error {
+	if r.Live.Cause == model.ByCleanup { // It must run in any case, and params leaves out what does not suit.
+		return nil
+	}
+	return r.Job.Params.Check(r.Live.Params)
+}
+
+// params returns every param that the job declares, or nil if it has none.
+func (r *Run) params() *jobs.Params {
+	if len(r.Job.Params) == 0 {
+		return nil
+	}
+	return new(jobs.Params(r.Job.Params.Complete(r.Live.Params)))
+}
+
 // A Result is the end of a run.
 type Result struct {
 	Run     *Run
@@ -92,11 +109,13 @@ func (r *Runner) execute(run *Run, m *monitor, done func(Result)) {
 	}()
 
 	// A replica that was frozen since the claim may no longer hold the lock.
-	switch {
+	switch unfit := run.checkParams(); {
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case !run.Lease.Trusted():
 		err = deadline.ErrPassed
+	case unfit != nil:
+		err = unfit
 	default:
 		err = run.task().Run(ctx, r.describe(run, capture))
 	}
@@ -115,8 +134,9 @@ func (r *Runner) describe(run *Run, capture *output.Capture) jobs.Run {
 	job, live := run.Job, run.Live
 	// Users' servers store these keys, so what goes into them never changes.
 	origin := r.config.Namespace + " " + job.Name + " " + strconv.FormatInt(int64(live.Tick), 10) + " " + live.Origin
+	name, key := model.SplitName(job.Name)
 	return jobs.Run{
-		ID: live.ID, Job: job.Name, Namespace: r.config.Namespace, Scheduled: live.Tick.Time().In(job.Zone),
+		ID: live.ID, Job: name, Key: key, Params: run.params(), Namespace: r.config.Namespace, Scheduled: live.Tick.Time().In(job.Zone),
 		Attempt: live.Attempt, Fence: live.Fence, Replica: r.config.Replica,
 		IdempotencyKey: uuid.NewSHA1(uuid.Nil, []byte(origin)).String(),
 		StopGrace:      max(job.StopGrace, 0),

@@ -9,6 +9,7 @@ package runner
 import (
 	"log/slog"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -94,14 +95,28 @@ func (r *Runner) Count() int { return int(r.count.Load()) }
 // Draining reports whether the runner refuses further runs.
 func (r *Runner) Draining() bool { return r.draining.Load() }
 
-// Room returns how many more runs may start now.
+// Room returns how many more runs may start now. It is at most a batch if there is no limit.
 func (r *Runner) Room() int {
+	if r.config.MaxRunning == 0 {
+		return min(r.free(), lease.BatchSize)
+	}
+	return r.free()
+}
+
+// Share returns how many more runs may start, up to a batch, of a job whose stored instances
+// have some. They leave a quarter of the room that they could have, so that they hold up no other job.
+func (r *Runner) Share(has int) int {
+	free := min(r.free(), math.MaxInt32)
+	return min(free-(free+has)/4, lease.BatchSize)
+}
+
+func (r *Runner) free() int {
 	room, _ := r.budget.room()
 	switch {
 	case r.Draining():
 		return 0
 	case r.config.MaxRunning == 0:
-		return min(room, lease.BatchSize)
+		return room
 	}
 	return min(room, r.config.MaxRunning-r.Count())
 }

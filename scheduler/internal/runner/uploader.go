@@ -10,6 +10,7 @@ import (
 	"github.com/solocron/solocron/internal/output"
 	"github.com/solocron/solocron/scheduler/internal/clock"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
+	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/store"
 )
 
@@ -131,7 +132,8 @@ func (u *Uploader) finish(ctx context.Context, up *upload) (small []byte) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	delete(u.live, up)
-	if job := up.run.Job; size > 0 {
+	// The commit prunes the output of a stored instance, of which there can be too many to count here.
+	if job := up.run.Job; size > 0 && job.Each != model.EachStored {
 		if u.sincePruned[job.Name] == 0 {
 			u.toPrune = append(u.toPrune, job.Name)
 		}

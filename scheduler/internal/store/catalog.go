@@ -3,10 +3,10 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/solocron/solocron/internal/param"
+	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
 // CatalogLife is how long a catalog outlasts its last publication. While replicas
@@ -27,26 +27,67 @@ type CatalogEntry struct {
 	Disabled    bool              `json:"disabled,omitempty"`
 	// Fingerprint is the job's part of the config's hash. The first release leaves it out.
 	Fingerprint uint64 `json:"fingerprint,omitempty,string"`
+
+	// The rest is what it takes to check a trigger, or to put a stored schedule.
+	Format    int                   `json:"format,omitempty"`
+	Each      model.Each            `json:"each,omitempty"`
+	Keys      []string              `json:"keys,omitempty"`
+	Params    map[string]param.Rule `json:"params,omitempty"`
+	Jitter    time.Duration         `json:"jitter,omitempty"`
+	CatchUp   string                `json:"catch_up,omitempty"`
+	Window    time.Duration         `json:"window,omitempty"`
+	Silence   time.Duration         `json:"silence,omitempty"`
+	Notifiers []string              `json:"notifiers,omitempty"`
+	NotifyOn  []model.AlertKind     `json:"notify_on,omitempty"`
+}
+
+// catalogKeys names the two parts of a catalog. The first release takes requests for
+// any job that it finds in the first, so jobs that need a later format are in the second.
+func (s *Store) catalogKeys(configHash string) [2]string {
+	return [2]string{s.Key("catalog:" + configHash), s.Key("catalog:" + configHash + ":later")}
 }
 
 // PublishCatalog makes the jobs of a config known. It calls list only if no
 // other replica has published them.
 func (s *Store) PublishCatalog(ctx context.Context, configHash string, list func() []CatalogEntry) error {
-	key := s.Key("catalog:" + configHash)
-	if kept, err := s.Client.PExpire(ctx, key, CatalogLife).Result(); kept || err != nil {
+	keys := s.catalogKeys(configHash)
+	if err := s.Client.PExpire(ctx, keys[1], 2*CatalogLife).Err(); err != nil {
 		return err
 	}
-	return s.Client.Set(ctx, key, mustJSON(list()), CatalogLife).Err()
+	if kept, err := s.Client.PExpire(ctx, keys[0], CatalogLife).Result(); kept || err != nil {
+		return err
+	}
+	parts := [2][]CatalogEntry{{}, {}}
+	for _, e := range list() {
+		if e.Format > model.FirstFormat {
+			parts[1] = append(parts[1], e)
+		} else {
+			parts[0] = append(parts[0], e)
+		}
+	}
+	// The first part says that the catalog is published, so it comes last and expires first.
+	if err := s.Client.Set(ctx, keys[1], mustJSON(parts[1]), 2*CatalogLife).Err(); err != nil {
+		return err
+	}
+	return s.Client.Set(ctx, keys[0], mustJSON(parts[0]), CatalogLife).Err()
 }
 
 // Catalog returns the jobs of a config, or nil if they are not published.
 func (s *Store) Catalog(ctx context.Context, configHash string) ([]CatalogEntry, error) {
-	data, err := s.Client.Get(ctx, s.Key("catalog:"+configHash)).Bytes()
-	if errors.Is(err, redis.Nil) {
-		return nil, nil
-	} else if err != nil {
+	keys := s.catalogKeys(configHash)
+	parts, err := s.Client.MGet(ctx, keys[:]...).Result()
+	if err != nil || parts[0] == nil {
 		return nil, err
 	}
-	entries := []CatalogEntry{}
-	return entries, json.Unmarshal(data, &entries)
+	all := []CatalogEntry{}
+	for _, part := range parts {
+		var entries []CatalogEntry
+		if text, published := part.(string); published {
+			if err := json.Unmarshal([]byte(text), &entries); err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, entries...)
+	}
+	return all, nil
 }

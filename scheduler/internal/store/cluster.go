@@ -13,6 +13,8 @@ type ClusterSnapshot struct {
 	model.View
 	Members model.Members
 	Pauses  model.Pauses
+	// StoredJobs has up to about a thousand of the jobs that have stored instances, whether or not a replica has them.
+	StoredJobs []string
 }
 
 // Snapshot reads the namespace. Unlike an epochScript, it opens no roll call.
@@ -23,6 +25,7 @@ func (s *Store) Snapshot(ctx context.Context) (ClusterSnapshot, error) {
 	}
 	pipe := s.Client.Pipeline()
 	members, pauses, meta := pipe.HGetAll(ctx, s.members), pipe.HGetAll(ctx, s.pauses), pipe.HGetAll(ctx, s.meta)
+	storedJobs := pipe.SScan(ctx, s.stored, 0, "", maxFields)
 	// On a Cluster, the key sends the script to the node whose clock counts.
 	now := pipe.Eval(ctx, "return redis.call('TIME')", []string{s.members})
 	if _, err := pipe.Exec(ctx); err != nil {
@@ -37,6 +40,7 @@ func (s *Store) Snapshot(ctx context.Context) (ClusterSnapshot, error) {
 	}
 
 	c := ClusterSnapshot{Pauses: model.Pauses{}}
+	c.StoredJobs, _ = storedJobs.Val()
 	c.Now = model.Millis(clock[0]*1000 + clock[1]/1000)
 	for _, field := range viewFields {
 		*field.place(&c.View), _ = strconv.ParseInt(meta.Val()[field.name], 10, 64) // a missing one is zero

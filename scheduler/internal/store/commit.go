@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -37,7 +38,10 @@ type Result struct {
 // ErrStale is a call that was made on a view that no longer holds.
 var ErrStale = errors.New("the view is stale")
 
-var commitScript = epochScript(sectionLayout(), source("commit.lua"))
+var commitScript = epochScript(
+	fmt.Sprintf("local RECENT = %d\n", MaxRecent), sectionLayout(),
+	source("states.lua"), source("families.lua"), source("tally.lua"), source("commit.lua"),
+)
 
 // Commit applies a batch. With ErrStale the view is valid, and with
 // lease.ErrUnconfirmed the results too.
@@ -51,6 +55,7 @@ func (s *Store) Commit(ctx context.Context, w model.Watermark, b Batch) (model.V
 		version = strconv.FormatInt(b.Version, 10)
 	}
 	call.Args = append(call.Args, version, int64(b.Decided), b.Member, int64(b.Joined), s.Hints())
+	s.appendFamilies(call, b.Changes)
 	s.appendSections(call, b.Changes)
 
 	type reply struct {

@@ -3,8 +3,8 @@
 -- Claims and finishes are changes like any other.
 --
 -- Arguments: the view's version or "" for any, the time of the decision, the
--- caller's id, when it joined, the channel for hints; then the sections that
--- sections.go lists, each a count followed by that many rows.
+-- caller's id, when it joined, the channel for hints; the families; then the
+-- sections that sections.go lists, each a count followed by that many rows.
 -- Rows: none if the caller's view is stale. Else, for each change: "" if it is
 -- applied, "f" and the fence if with a grant, "c" and the present state if that
 -- has changed, or "b" and a time until which a lease is in the way.
@@ -19,6 +19,8 @@ if callerEpoch ~= view.epoch or decided > now
     or joined ~= '0' and (not self or self.joined ~= joined) then
   return answer({})
 end
+
+readFamilies()
 
 -- Each section is found first, so they can be applied in any order.
 readSections(function(width, keyed)
@@ -61,7 +63,7 @@ end
 local present = call('HMGET', STATES, unpack(jobs))
 each(batch.changes, function(job, rev)
   local state = present[standing[job]] or ''
-  if string.sub(state, 1, REV) ~= rev then rows[standing[job]], standing[job] = 'c' .. state, nil end
+  if string.sub(state, 1, REV) ~= rev then rows[standing[job]], standing[job] = 'c' .. readStates({job})[1], nil end
 end)
 
 local function blocked(job, expiry)
@@ -102,6 +104,11 @@ end)
 release(freeKeys, freeNames)
 many('HDEL', RENEWED, ended)
 
+each(batch.purges, function(history, _, success, cancel, failure)
+  call('DEL', history)
+  call('HDEL', LAST, success, cancel, failure)
+end)
+
 each(batch.restores, function(lock, _, name, token, number, ttl, run, holder)
   restore(lock, name, token, number, ttl, run .. ' ' .. holder)
   noteRenewal(run, ttl)
@@ -138,18 +145,34 @@ each(batch.stops, function(lock, _, name, run)
   if heldBy(value, run) then flag(lock, name, parse(value), 's', channel) end
 end)
 
-local last = {}
-each(batch.records, function(history, _, record, limit, field)
-  if call('LPUSH', history, record) > tonumber(limit) then call('LTRIM', history, 0, limit - 1) end
+local last, trimmed = {}, {}
+each(batch.records, function(history, job, record, limit, field)
+  if call('LPUSH', history, record) > tonumber(limit) then
+    call('LTRIM', history, 0, limit - 1)
+    trimmed[job] = history
+  end
   if field ~= '' then last[#last + 1], last[#last + 2] = field, record end
 end)
 many('HSET', LAST, last)
 
+each(batch.mentions, function(job, mention) collect((familyOf(job)), 'LPUSH', 'recent', mention) end)
+
 each(batch.outputs, function(outputs, _, run, output) call('HSET', outputs, run, output) end)
+
+-- Output goes once its run is neither in the history nor in the state.
+each(batch.prunes, function(outputs, job, all)
+  if all == '1' then return call('DEL', outputs) end
+  local fields = trimmed[job] and call('HKEYS', outputs) or {}
+  local kept = #fields > 0 and (present[standing[job]] or '') .. table.concat(call('LRANGE', trimmed[job], 0, -1))
+  for _, field in ipairs(fields) do
+    if not string.find(kept, '{"id":"' .. string.match(field, '%S+'), 1, true) then call('HDEL', outputs, field) end
+  end
+end)
 
 -- Each alert gets a later time than the last, which keeps them in order.
 local alerts = 0
-each(batch.alerts, function(_, alert)
+each(batch.alerts, function(_, alert, group)
+  if group ~= '' and not countAlert(shared.tallies, shared.tallyTimes, group, alert) then return end
   alerts = alerts + 1
   call('ZADD', ALERTS, text(micros - 1000 + alerts), alert)
 end)
@@ -158,7 +181,7 @@ end)
 local states, dueTimes, idle = {}, {}, {}
 each(batch.changes, function(job, _, state, due)
   local row = rows[standing[job]]
-  states[#states + 1], states[#states + 2] = job, row == '' and state or state .. '\n' .. row
+  if state ~= '' then states[#states + 1], states[#states + 2] = job, row == '' and state or state .. '\n' .. row end
   if due == '0' then
     idle[#idle + 1] = job
   elseif due ~= '' then
@@ -169,6 +192,25 @@ many('HSET', STATES, states)
 many('ZADD', DUE, dueTimes)
 many('ZREM', DUE, idle)
 
+each(batch.postponements, function(job, lines)
+  if lines == '' then call('HDEL', STATES, job .. POSTPONED) else call('HSET', STATES, job .. POSTPONED, lines) end
+end)
+
+each(batch.removals, function(job)
+  call('HDEL', STATES, job)
+  call('ZREM', shared.known, job)
+  call('HDEL', shared.limits, job)
+  if call('HDEL', PAUSES, job) == 1 then call('HSET', META, 'paused', text(micros)) end
+end)
+
+each(batch.indexes, function(job, due, listed, busy)
+  local family, own = familyOf(job)
+  placeIn(family, 'due', own, due)
+  placeIn(family, 'keys', own, listed)
+  if busy ~= '' then collect(family, busy == '-' and 'SREM' or 'SADD', 'busy', own) end
+end)
+writeFamilies()
+
 -- A chain appends an item to another job's state, under a new revision.
 each(batch.chains, function(_, child, rev, item)
   local state = string.sub(call('HGET', STATES, child) or '', REV + 1)
@@ -178,11 +220,15 @@ each(batch.chains, function(_, child, rev, item)
 end)
 
 -- These jobs have work that the caller will not do itself.
-each(batch.hints, function(job) hint(channel, 'job ' .. job) end)
+each(batch.hints, function(job)
+  local family = familyOf(job) or {}
+  if not family.hinted then hint(channel, 'job ' .. job) end
+  family.hinted = family.stored -- One hint has replicas read all of a job's index.
+end)
 
 if claimed and self then
   self.lastLease = nowText
   putMember(id, self)
 end
-if #states > 0 then stamp() end
+if next(standing) then stamp() end
 return answer(rows)

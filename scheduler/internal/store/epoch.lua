@@ -80,7 +80,7 @@ local function tally(roll)
   if roll.lossy or unaccounted then
     local latest = math.ceil(math.max(tonumber(roll.found), tonumber(roll.top)) / 1000)
     view.horizon = math.max(view.horizon, latest + (silent and rollCallTime or 0))
-    view.loss = view.epoch
+    view.loss, view.kept = view.epoch, math.floor(math.min(tonumber(roll.first), tonumber(roll.found)) / 1000)
   end
   gate = math.max(view.closes, view.quiet)
   stamp()

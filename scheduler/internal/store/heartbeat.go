@@ -67,7 +67,7 @@ type HeartbeatReply struct {
 	Overdue DuePage
 }
 
-var heartbeatScript = epochScript(source("heartbeat.lua"))
+var heartbeatScript = epochScript(source("tally.lua"), source("heartbeat.lua"))
 
 // Beat sends a heartbeat. With ErrStale, which means that the epoch is not the
 // caller's, the view is valid, and with lease.ErrUnconfirmed the reply too.
@@ -76,7 +76,8 @@ func (s *Store) Beat(ctx context.Context, w model.Watermark, b Heartbeat) (model
 	if b.Announce {
 		channel = s.Hints()
 	}
-	call := s.newCall(w, 0, 7)
+	call := s.newCall(w, 2, 7)
+	call.Keys = append(call.Keys, s.tallies, s.tallyTimes)
 	call.Args = append(call.Args, b.ID, b.LongestTTL.Milliseconds(), mustJSON(b.Info), channel, b.Grace.Milliseconds(), duePageSize, b.CheckIn.encode())
 	call.Confirm = b.Confirm
 	view, rows, err := s.eval(ctx, heartbeatScript, call)

@@ -2,7 +2,7 @@
 --
 -- Arguments: the member's id, longest TTL and JSON; the channel to tell of a change,
 -- or ""; the grace before something counts as overdue; the size of a page; and the
--- check-in, or "".
+-- check-in, or "". Keys: the two of tally.lua.
 -- Rows: the next due time, whether alerts wait, the number overdue, the number
 -- of members, each member's id and value, and the newest overdue names and times.
 
@@ -53,6 +53,8 @@ self.seen, self.ttl, self.json = nowText, ttl, json
 putMember(id, self)
 stamp()
 if channel ~= '' then hint(channel, 'members') end
+
+sumUp(key(), key())
 
 -- Redis gives a script a score as text, and Dragonfly as a number.
 local function score(value) return text(tonumber(value)) end

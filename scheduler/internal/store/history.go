@@ -39,12 +39,12 @@ func (s *Store) histories(ctx context.Context, pipe redis.Pipeliner, n int, jobs
 	if len(jobs) == 0 {
 		return nil, nil
 	}
-	var fields []string
+	var stateFields, fields []string
 	for _, job := range jobs {
 		last := lastFields(job)
-		fields = append(fields, last[:]...)
+		stateFields, fields = append(stateFields, job, postponedField(job)), append(fields, last[:]...)
 	}
-	states, lasts := pipe.HMGet(ctx, s.states, jobs...), pipe.HMGet(ctx, s.last, fields...)
+	states, lasts := pipe.HMGet(ctx, s.states, stateFields...), pipe.HMGet(ctx, s.last, fields...)
 	lists := make([]*redis.StringSliceCmd, len(jobs))
 	for i, job := range jobs {
 		if n != 0 {
@@ -66,9 +66,10 @@ func (s *Store) histories(ctx context.Context, pipe redis.Pipeliner, n int, jobs
 				stored = append(stored, text)
 			}
 		}
-		state, _ := states.Val()[i].(string)
+		state, _ := states.Val()[2*i].(string)
+		postponed, _ := states.Val()[2*i+1].(string)
 		var err error
-		if histories[i], err = newJobHistory(job, state, stored); err != nil {
+		if histories[i], err = newJobHistory(job, state+postponed, stored); err != nil {
 			return nil, err
 		}
 	}
@@ -105,7 +106,7 @@ func (h JobHistory) Find(id string) (model.Record, bool) {
 	if i := slices.IndexFunc(h.Records, func(r model.Record) bool { return r.ID == id }); i >= 0 {
 		return h.Records[i], true
 	}
-	for _, item := range slices.Concat(h.State.Queue, h.State.Inbox) {
+	for _, item := range slices.Concat(h.State.Queue, h.State.Inbox, h.State.Postponed) {
 		if item.ID == id {
 			return item.Record(runstatus.Queued), true
 		}

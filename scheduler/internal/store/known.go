@@ -37,9 +37,11 @@ func (s *Store) Forget(ctx context.Context, cutoff model.Millis) ([]string, erro
 	var forgotten []string
 	for _, job := range jobs {
 		last := lastFields(job)
-		call := s.NewCall(8, 5)
-		call.Keys = append(call.Keys, s.known, s.states, s.due, s.pauses, s.last, s.historyKey(job), s.outputKey(job), s.limits)
-		call.Args = append(call.Args, job, int64(cutoff), last[0], last[1], last[2])
+		family, key := model.SplitName(job)
+		call := s.NewCall(10, 7)
+		call.Keys = append(call.Keys, s.known, s.states, s.due, s.pauses, s.last, s.historyKey(job), s.outputKey(job), s.limits,
+			s.keysKey(family, model.EachReplica), s.recentKey(family))
+		call.Args = append(call.Args, job, int64(cutoff), key, postponedField(job), last[0], last[1], last[2])
 		reply, err := s.Eval(ctx, forgetScript, call)
 		if err != nil {
 			return forgotten, err

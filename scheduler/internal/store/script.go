@@ -38,6 +38,7 @@ var viewFields = []struct {
 	{"heard", func(v *model.View) *int64 { return (*int64)(&v.SilentRenewal) }},
 	{"horizon", func(v *model.View) *int64 { return (*int64)(&v.Horizon) }},
 	{"loss", func(v *model.View) *int64 { return &v.LossEpoch }},
+	{"kept", func(v *model.View) *int64 { return (*int64)(&v.Kept) }},
 	{"step_from", func(v *model.View) *int64 { return (*int64)(&v.ClockStep.From) }},
 	{"step_to", func(v *model.View) *int64 { return (*int64)(&v.ClockStep.To) }},
 	{"paused", func(v *model.View) *int64 { return &v.PausesVersion }},

@@ -2,10 +2,12 @@ package store
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/solocron/solocron/internal/lease"
+	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
@@ -28,10 +30,35 @@ var sections = []section{
 	{"changes", "", []string{"job", "rev", "state", "due"}, func(w *rowWriter, c *model.Change) {
 		c.New.Rev = NewID()
 		due := "" // leaves the index as it is
-		if c.New.Due != c.Old.Due || len(c.Old.Inbox) > 0 {
+		if c.Each != model.EachStored && (c.New.Due != c.Old.Due || len(c.Old.Inbox) > 0) {
 			due = strconv.FormatInt(int64(c.New.Due), 10)
 		}
-		w.row("", c.Job, c.Old.Rev, w.state(c.New), due)
+		var state []byte // is empty for one that is removed
+		if !c.Remove {
+			state = w.state(c.New)
+		}
+		w.row("", c.Job, c.Old.Rev, state, due)
+	}},
+	{"postponements", "", []string{"job", "lines"}, func(w *rowWriter, c *model.Change) {
+		if !slices.EqualFunc(c.Old.Postponed, c.New.Postponed, func(a, b model.Item) bool { return a.ID == b.ID }) {
+			w.row("", c.Job, postponedLines(c.New))
+		}
+	}},
+	{"indexes", "", []string{"job", "due", "listed", "busy"}, func(w *rowWriter, c *model.Change) {
+		if due, listed, busy := indexMoves(c); c.Each != "" && due+listed+busy != "" {
+			w.row("", c.Job, due, listed, busy)
+		}
+	}},
+	{"purges", "history", []string{"job", "success", "cancel", "failure"}, func(w *rowWriter, c *model.Change) {
+		if c.Purge {
+			last := lastFields(c.Job)
+			w.row(w.historyKey(c.Job), c.Job, last[0], last[1], last[2])
+		}
+	}},
+	{"removals", "", []string{"job"}, func(w *rowWriter, c *model.Change) {
+		if c.Remove {
+			w.row("", c.Job)
+		}
 	}},
 	{"reaps", "lock", []string{"job", "name", "run", "proof", "known"}, func(w *rowWriter, c *model.Change) {
 		if r := c.Reap; r != nil {
@@ -72,14 +99,37 @@ var sections = []section{
 			w.row(w.historyKey(c.Job), c.Job, w.record(r), c.History, field)
 		}
 	}},
+	{"mentions", "", []string{"job", "mention"}, func(w *rowWriter, c *model.Change) {
+		if c.Each == "" {
+			return
+		}
+		for i := range c.Records {
+			w.row("", c.Job, mention(c, &c.Records[i]))
+		}
+		if run := c.New.Run; run != nil && (c.Old.Run == nil || c.Old.Run.Seq != run.Seq) {
+			w.row("", c.Job, mention(c, new(run.Record(runstatus.Running))))
+		}
+		if streak := c.New.Streak; streak != nil && (c.Old.Streak == nil || c.Old.Streak.Seq != streak.Seq) {
+			w.row("", c.Job, mention(c, streak))
+		}
+	}},
+	{"prunes", "outputs", []string{"job", "all"}, func(w *rowWriter, c *model.Change) {
+		if c.Purge || c.Each == model.EachStored && len(c.Records) > 0 {
+			w.row(w.outputKey(c.Job), c.Job, c.Purge)
+		}
+	}},
 	{"outputs", "outputs", []string{"job", "run", "output"}, func(w *rowWriter, c *model.Change) {
 		if c.Output != nil {
 			w.row(w.outputKey(c.Job), c.Job, c.Release.Run, c.Output)
 		}
 	}},
-	{"alerts", "", []string{"job", "alert"}, func(w *rowWriter, c *model.Change) {
+	{"alerts", "", []string{"job", "alert", "group"}, func(w *rowWriter, c *model.Change) {
 		for _, alert := range c.Alerts {
-			w.row("", c.Job, mustJSON(alert))
+			group := "" // is what an instance's alert is counted under
+			if job, _ := model.SplitName(c.Job); c.Each != "" && alert.Notifier != "" {
+				group = job + " " + string(alert.Kind) + " " + alert.Notifier
+			}
+			w.row("", c.Job, mustJSON(alert), group)
 		}
 	}},
 	{"chains", "", []string{"job", "child", "rev", "item"}, func(w *rowWriter, c *model.Change) {

@@ -17,7 +17,17 @@ import (
 // a state that has a format, and leaves it alone.
 //
 // Lua does not read the JSON, but appends lines to it: "f" and the fence of the
-// run that it granted, or "i" and an item for the inbox.
+// run that it granted, or "i" and an item for the inbox. A line of "p" and an item
+// that is postponed comes from a field of its own: see states.lua.
+
+func postponedField(job string) string { return job + " postponed" }
+
+func postponedLines(st *model.State) (lines []byte) {
+	for i := range st.Postponed {
+		lines = append(append(lines, "\np"...), encodeWithUnknown(st, &st.Postponed[i])...)
+	}
+	return lines
+}
 
 func decodeState(job, stored string) (*model.State, error) {
 	st := &model.State{}
@@ -32,7 +42,10 @@ func decodeState(job, stored string) (*model.State, error) {
 		return st, nil
 	}
 
-	err := decodeKeepingUnknown(st, object, st)
+	var err error
+	if first != "" { // The first release can delete a state, and leave what was postponed.
+		err = decodeKeepingUnknown(st, object, st)
+	}
 	for line := range strings.Lines(lines) {
 		err = errors.Join(err, applyLine(st, strings.TrimSuffix(line, "\n")))
 	}
@@ -52,6 +65,10 @@ func applyLine(st *model.State, line string) (err error) {
 		var item model.Item
 		err = decodeKeepingUnknown(st, line[1:], &item)
 		st.Inbox, st.Due = append(st.Inbox, item), st.Due.Sooner(item.Ready)
+	case strings.HasPrefix(line, "p"):
+		var item model.Item
+		err = decodeKeepingUnknown(st, line[1:], &item)
+		st.Postponed = append(st.Postponed, item)
 	default:
 		unknownOf(st).Lines += "\n" + line
 	}
@@ -76,7 +93,7 @@ func (e encoder) state(st *model.State) []byte {
 		prefix += strconv.Itoa(st.Format)
 	}
 	if st.Unknown != nil {
-		return []byte(prefix + string(encodeWithUnknown(st)) + st.Unknown.Lines)
+		return []byte(prefix + string(encodeWithUnknown(st, st)) + st.Unknown.Lines)
 	}
 	return encode(e, prefix, st)
 }
@@ -110,7 +127,7 @@ func load(job, stored string) Loaded {
 	return Loaded{st, err}
 }
 
-var loadScript = epochScript(source("load.lua"))
+var loadScript = epochScript(source("states.lua"), source("load.lua"))
 
 // Load reads the states of jobs.
 func (s *Store) Load(ctx context.Context, w model.Watermark, jobs ...string) (model.View, []Loaded, error) {

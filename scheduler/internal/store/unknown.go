@@ -9,43 +9,59 @@ import (
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
-// A later release may add fields to a state, and to the items, the run and the
-// streak in it. This file keeps them through the commits of this release. Those
-// of an item go by its id, so they follow it from the inbox to the live run.
+// A later release may add fields to a state, and to any object in it. This file keeps
+// them through the commits of this release. Those of an item go by its id, so they
+// follow it from the inbox to the live run. Those of any other object go by its place.
 
-var (
-	stateFields = jsonNames[model.State]()
-	entryFields = func() map[string]bool {
-		names := jsonNames[model.LiveRun]()
-		maps.Copy(names, jsonNames[model.Record]())
-		return names
-	}()
-)
-
-func jsonNames[T any]() map[string]bool {
-	names := map[string]bool{}
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
+// knownFields has the type of each field of a struct, by its name in JSON.
+func knownFields(t reflect.Type) map[string]reflect.Type {
+	fields := map[string]reflect.Type{}
+	for _, field := range reflect.VisibleFields(t) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		names[name] = true
+		fields[name] = field.Type
 	}
-	return names
+	return fields
 }
 
-// entries is the parts of a state's JSON that have an id.
-type entries struct {
-	Run    model.Fields   `json:"run,omitempty"`
-	Streak model.Fields   `json:"streak,omitempty"`
-	Queue  []model.Fields `json:"queue,omitempty"`
-	Inbox  []model.Fields `json:"inbox,omitempty"`
-}
-
-func (e entries) all() []model.Fields {
-	return append(append([]model.Fields{e.Run, e.Streak}, e.Queue...), e.Inbox...)
+// rewrite calls f with each object in the JSON of a value of type t, and returns the
+// JSON with f's changes. It is given only what has been decoded as a t, so it cannot fail.
+func rewrite(data json.RawMessage, t reflect.Type, place string, f func(id string, object model.Fields, known map[string]reflect.Type)) json.RawMessage {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return rewrite(data, t.Elem(), place, f)
+	case reflect.Slice:
+		var elements []json.RawMessage
+		_ = json.Unmarshal(data, &elements)
+		for i := range elements {
+			elements[i] = rewrite(elements[i], t.Elem(), place, f)
+		}
+		return mustJSON(elements)
+	case reflect.Struct:
+		var object model.Fields
+		if _ = json.Unmarshal(data, &object); object == nil {
+			return data
+		}
+		known := knownFields(t)
+		for name, value := range object {
+			if known[name] != nil {
+				object[name] = rewrite(value, known[name], place+"."+name, f)
+			}
+		}
+		// A stamp has the id of something else.
+		if id := string(object["id"]); t == reflect.TypeFor[model.Stamp]() {
+			place += id
+		} else if id != "" {
+			place = id
+		}
+		f(place, object, known)
+		return mustJSON(object)
+	}
+	return data
 }
 
 func unknownOf(st *model.State) *model.Unknown {
 	if st.Unknown == nil {
-		st.Unknown = &model.Unknown{ByID: map[string]model.Fields{}}
+		st.Unknown = &model.Unknown{Fields: map[string]model.Fields{}}
 	}
 	return st.Unknown
 }
@@ -58,43 +74,24 @@ func decodeKeepingUnknown[T model.State | model.Item](st *model.State, text stri
 	if strict.Decode(into) == nil && strict.InputOffset() == int64(len(text)) {
 		return nil
 	}
-	data := []byte(text)
-	if err := json.Unmarshal(data, into); err != nil {
+	if err := json.Unmarshal([]byte(text), into); err != nil {
 		return err
 	}
-
-	// These cannot fail on what has just been decoded.
-	var fields model.Fields
-	var parts entries
-	_, _ = json.Unmarshal(data, &fields), json.Unmarshal(data, &parts)
-	unknown, found := unknownOf(st), []model.Fields{fields}
-	if reflect.TypeFor[T]() == reflect.TypeFor[model.State]() {
-		unknown.Fields, found = without(fields, stateFields), parts.all()
-	}
-	for _, entry := range found {
-		id := string(entry["id"])
-		if extra := without(entry, entryFields); len(extra) > 0 {
-			unknown.ByID[id] = extra
+	rewrite([]byte(text), reflect.TypeFor[T](), "", func(id string, object model.Fields, known map[string]reflect.Type) {
+		extra := maps.Clone(object)
+		if maps.DeleteFunc(extra, func(name string, _ json.RawMessage) bool { return known[name] != nil }); len(extra) > 0 {
+			unknownOf(st).Fields[id] = extra
 		}
-	}
+	})
 	return nil
 }
 
-func without(fields model.Fields, known map[string]bool) model.Fields {
-	maps.DeleteFunc(fields, func(name string, _ json.RawMessage) bool { return known[name] })
-	return fields
-}
-
-func encodeWithUnknown(st *model.State) []byte {
-	// These cannot fail on what has just been encoded.
-	data := mustJSON(st)
-	var fields model.Fields
-	var parts entries
-	_, _ = json.Unmarshal(data, &fields), json.Unmarshal(data, &parts)
-	for _, entry := range parts.all() {
-		maps.Copy(entry, st.Unknown.ByID[string(entry["id"])])
+// encodeWithUnknown encodes a state, or an item of it, with the fields that st has noted.
+func encodeWithUnknown[T model.State | model.Item](st *model.State, v *T) []byte {
+	if st.Unknown == nil {
+		return mustJSON(v)
 	}
-	_ = json.Unmarshal(mustJSON(parts), &fields)
-	maps.Copy(fields, st.Unknown.Fields)
-	return mustJSON(fields)
+	return rewrite(mustJSON(v), reflect.TypeFor[T](), "", func(id string, object model.Fields, _ map[string]reflect.Type) {
+		maps.Copy(object, st.Unknown.Fields[id])
+	})
 }

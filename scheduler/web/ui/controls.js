@@ -49,12 +49,12 @@ function ask({ title, text, fields = [], verb, danger, perform }) {
 
 const operate = (job, operation, body) => post(path`api/v1/jobs/${job.name}/${operation}`, body);
 
-export const trigger = (job, at) => ask({
+export const trigger = (job, at, params) => ask({
   title: `Run ${job.name}?`,
   text: at ? `The run is told that its tick is ${rfc3339(at, job.timezone)}.` : "It starts as soon as its lock is free.",
   verb: "Run",
   async perform() {
-    const { run_id } = await operate(job, "trigger", { at });
+    const { run_id } = await operate(job, "trigger", { at, params });
     location.hash = runLink(job.name, run_id);
     return `Triggered ${job.name}`;
   },

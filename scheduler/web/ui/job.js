@@ -51,7 +51,7 @@ const schedule = (job, now) => card("schedule", "Schedule", h("span.muted", job.
   h("div.body",
     job.schedule.length
       ? job.schedule.map((expression, i) => h("p.lead", job.words[i], " ", h("code", expression)))
-      : h("p.lead", "Only when triggered"),
+      : h("p.lead", job.instances === undefined ? "Only when triggered" : "As each instance has it"),
     facts(
       ["Next tick", job.next_run && `${stamp(job.next_run, job.timezone, now)}, ${until(job.next_run, now)}`],
       ["Last success", job.last_success_at ? ago(job.last_success_at, now) : "None"]),

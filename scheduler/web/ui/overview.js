@@ -57,7 +57,7 @@ function filters({ q = "", state = "" }, counts) {
 }
 
 function jobRow(job, now) {
-  const words = job.words.join("; ") || "Only when triggered";
+  const words = job.words.join("; ") || (job.instances === undefined ? "Only when triggered" : "As each instance has it");
   return h("tr", { key: job.name },
     h("td.job",
       h("a.name.cut", { href: jobLink(job.name), title: job.description || job.name }, job.name),

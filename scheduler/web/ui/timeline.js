@@ -17,7 +17,7 @@ let seen = new Map();
 
 function remember(jobs) {
   const listed = new Set(jobs.map(({ name }) => name));
-  const kept = [...seen.values()].filter((run) => run.finished_at && listed.has(run.job));
+  const kept = [...seen.values()].filter((run) => run.finished_at && (listed.has(run.job) || listed.has(`${run.job}@${run.key}`)));
   const fresh = jobs.flatMap(({ recent }) => recent).filter((run) => run.started_at).map((run) => ({ ...run, start: instant(run.started_at) }));
   const runs = [...new Map([...kept, ...fresh].map((run) => [run.id, run])).values()].sort((a, b) => a.start - b.start).slice(-maxRuns);
   seen = new Map(runs.map((run) => [run.id, run]));
