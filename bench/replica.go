@@ -20,10 +20,20 @@ type spec struct {
 	Product string
 	Addr    string
 	Jobs    int
-	Daily   bool // it measures itself, and reports a sample
+	Role    role
+	At      time.Time // is the tick of a burst
 	Window  time.Duration
 	Profile string
 }
+
+// A role is what a replica does. By default its jobs tick each second.
+type role string
+
+const (
+	roleDaily  role = "daily"
+	roleStored role = "stored"
+	roleBurst  role = "burst"
+)
 
 // A pipe carries values between the bench and a replica.
 type pipe struct {
@@ -50,6 +60,27 @@ func (b *bench) startReplica(ctx context.Context, s spec) (*replica, error) {
 	return &replica{pipe{gob.NewEncoder(in), gob.NewDecoder(out)}, cmd}, cmd.Start()
 }
 
+// startReplicas returns, beside an error too, those that it has started. It waits until each says that it is ready.
+func (b *bench) startReplicas(ctx context.Context, n int, s spec) (replicas []*replica, err error) {
+	for range n {
+		r, err := b.startReplica(ctx, s)
+		if err != nil {
+			return replicas, err
+		}
+		replicas, s.Profile = append(replicas, r), ""
+	}
+	for _, r := range replicas {
+		err = errors.Join(err, r.Decode(new(bool)))
+	}
+	return replicas, err
+}
+
+func killAll(replicas []*replica) {
+	for _, r := range replicas {
+		r.kill()
+	}
+}
+
 func (r *replica) kill() {
 	_ = r.cmd.Process.Kill()
 	_ = r.cmd.Wait()
@@ -62,8 +93,13 @@ func runReplica(ctx context.Context, text string) error {
 		return err
 	}
 	parent := pipe{gob.NewEncoder(os.Stdout), gob.NewDecoder(os.Stdin)}
-	if s.Daily {
+	switch s.Role {
+	case roleDaily:
 		return runDaily(ctx, s, parent)
+	case roleStored:
+		return runStored(ctx, s, parent)
+	case roleBurst:
+		return runBurst(ctx, s, parent)
 	}
 	return runTicking(ctx, s, parent)
 }

@@ -51,6 +51,14 @@ const (
 	idleCalls  metric = "idle Redis commands/s"
 	statusTime metric = "/status, ms"
 
+	metricsTime      metric = "/metrics, ms"
+	redisPerSchedule metric = "Redis, bytes a schedule"
+	historyPerRun    metric = "Redis, bytes more after a first run"
+	putRate          metric = "puts/s"
+	runRate          metric = "runs/s"
+	burstTime        metric = "until the last has started, ms"
+	bystanderLate    metric = "another job's worst lateness, ms"
+
 	leasesLost metric = "leases lost"
 	perCall    metric = "renewals a call"
 
@@ -67,7 +75,8 @@ const (
 // printOrder has every metric.
 var printOrder = []metric{
 	highestRate, missed, twice, lateMedian, lateP99, runMedian, replicaCPU, redisCPU, totalCPU, redisPerRun, totalPerRun,
-	ready, startCPU, reloadCPU, heap, heapPerJob, idleCalls, statusTime, leasesLost, perCall,
+	ready, startCPU, reloadCPU, heap, heapPerJob, idleCalls, statusTime, metricsTime,
+	redisPerSchedule, historyPerRun, putRate, runRate, burstTime, bystanderLate, leasesLost, perCall,
 	cycles, trips, clientPerCycle, redisPerCycle, handOver, releaseTime, worstWait, overlaps, longest,
 }
 
@@ -81,6 +90,7 @@ const (
 
 func rows() []row {
 	const few, many, three, ten = "10000 jobs", "100000 jobs", "3 replicas", "10 replicas"
+	const thousand, million, file, each, stored, tenth = "1000", "1000000", "a file", "a request each", "100000 stored", "10000 stored"
 	sound := func(of string, more ...target) []target {
 		return append([]target{atMost(0, missed, of), atMost(0, twice, of), atMost(5, longest, of)}, more...)
 	}
@@ -120,6 +130,25 @@ func rows() []row {
 			atMost(12, startCPU, many).over(few), atMost(12, reloadCPU, many).over(few), atMost(12, heap, many).over(few),
 			atMost(3000, heapPerJob, many), atMost(1.1, idleCalls, many).over(few), atMost(2, statusTime, many).over(few),
 			atMost(5, longest, many),
+		},
+	}, {
+		name: "stored", title: "3 replicas, 1,000 stored schedules and 1,000,000",
+		contenders: []contender{{thousand, storedSchedules(1000).run}, {million, storedSchedules(1_000_000).run}},
+		targets: []target{
+			atMost(1000, redisPerSchedule, million), atMost(1.2, heap, million).over(thousand), atMost(1.2, ready, million).over(thousand),
+			atMost(1.2, startCPU, million).over(thousand), atMost(1.2, idleCalls, million).over(thousand),
+			atMost(1.2, statusTime, million).over(thousand), atMost(1.2, metricsTime, million).over(thousand),
+		},
+	}, {
+		name: "put", title: "3 replicas, schedule put --file and a request for each schedule",
+		contenders: []contender{{file, putting(putFile)}, {each, putting(putEach)}},
+		targets:    []target{atLeast(10, putRate, file).over(each)},
+	}, {
+		name: "burst", title: "3 replicas, runs that are all due in one second",
+		contenders: []contender{{stored, burst{100_000, true}.run}, {many, burst{100_000, false}.run}, {tenth, burst{10_000, true}.run}},
+		targets: []target{
+			atMost(0, missed, stored), atMost(0, twice, stored), atLeast(.5, runRate, stored).over(many),
+			atMost(1000, bystanderLate, stored), atMost(12, burstTime, stored).over(tenth),
 		},
 	}, {
 		name: "leases", title: "10,000 leases held for two TTLs of 3 s",

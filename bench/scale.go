@@ -22,7 +22,7 @@ import (
 type dailyJobs int
 
 func (n dailyJobs) run(ctx context.Context, b *bench) (result sample, err error) {
-	r, err := b.startReplica(ctx, spec{Daily: true, Addr: b.redis.addr, Jobs: int(n), Window: b.window, Profile: b.profilePath("")})
+	r, err := b.startReplica(ctx, spec{Role: roleDaily, Addr: b.redis.addr, Jobs: int(n), Window: b.window, Profile: b.profilePath("")})
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func measureDaily(ctx context.Context, s spec) (sample, error) {
 	runtime.KeepAlive(first)
 
 	idle, idleErr := measure(ctx, admin, func() error { return sleep(ctx, s.Window) })
-	status, statusErr := timeStatus(ctx, cron)
+	status, statusErr := timeGet(ctx, web.Handler(cron, web.Config{}), "/status", 15)
 	reload, reloadErr := measure(ctx, admin, func() error {
 		loaded, err := config.Parse("config.yaml", second, config.Options{})
 		if err != nil {
@@ -118,14 +118,14 @@ func liveHeap() float64 {
 	return float64(stats.HeapAlloc)
 }
 
-func timeStatus(ctx context.Context, cron *scheduler.Scheduler) (float64, error) {
-	handler := web.Handler(cron, web.Config{})
-	times := make([]float64, 15)
+// timeGet returns the median time of n requests.
+func timeGet(ctx context.Context, handler http.Handler, path string, n int) (float64, error) {
+	times := make([]float64, n)
 	for i := range times {
 		w, began := httptest.NewRecorder(), time.Now()
-		handler.ServeHTTP(w, httptest.NewRequestWithContext(ctx, http.MethodGet, "http://127.0.0.1/status", nil))
+		handler.ServeHTTP(w, httptest.NewRequestWithContext(ctx, http.MethodGet, "http://127.0.0.1"+path, nil))
 		if times[i] = ms(time.Since(began)); w.Code != http.StatusOK {
-			return 0, fmt.Errorf("/status answered %d: %.200s", w.Code, w.Body)
+			return 0, fmt.Errorf("%s answered %d: %.200s", path, w.Code, w.Body)
 		}
 	}
 	return median(times), nil

@@ -62,6 +62,12 @@ func (s *server) reset(ctx context.Context) error {
 	return errors.Join(s.admin.FlushAll(ctx).Err(), s.admin.SlowLogReset(ctx).Err())
 }
 
+// memory returns the bytes that Redis has allocated.
+func (s *server) memory(ctx context.Context) float64 {
+	used, _ := strconv.ParseFloat(s.admin.InfoMap(ctx, "memory").Item("Memory", "used_memory"), 64)
+	return used
+}
+
 // longestScript returns, in ms, the slowest script since the last reset, or 0
 // if none took half a millisecond. Redis counts time in which it was preempted.
 func (s *server) longestScript(ctx context.Context) (float64, error) {

@@ -121,7 +121,7 @@ func (e *entry) do(now int64, command string, args []string) (r reply, known boo
 		r = e.page(e.byScore(args[0], args[1]), args[2:])
 	case "ZRANGEBYLEX":
 		r = e.page(slices.DeleteFunc(e.byScore("-inf", "+inf"), func(member string) bool {
-			return outside(member, args[0], args[1], func(bound string) string { return bound[1:] })
+			return outside(member, args[0], strings.Replace(args[1], "+", "[\xff", 1), func(bound string) string { return bound[1:] })
 		}), args[2:])
 
 	case "LPUSH":

@@ -49,6 +49,9 @@ func (d *decision) admitRecurring(through Millis) {
 		return
 	}
 
+	if stranded && d.job.CatchUp != All {
+		d.drop(scheduled, runstatus.Missed, d.whyMissed("before the next tick came"))
+	}
 	d.recordLateTicks(first, through)
 	if stranded || !d.Able && !d.busy() && len(d.st.Queue) == 0 {
 		// Whether the rest is too late is for the replica that can start it to say.
