@@ -45,7 +45,9 @@ type Job struct {
 	User      string            `yaml:"user,omitempty"`
 	Dir       string            `yaml:"dir,omitempty"`
 	Stdin     string            `yaml:"stdin,omitempty"`
-	Cleanup   string            `yaml:"cleanup,omitempty"`
+	// Each makes the job the instance that its Name gives, or every replica's if that is bare.
+	Each    any    `yaml:"each,omitempty"`
+	Cleanup string `yaml:"cleanup,omitempty"`
 
 	Container  *Container  `yaml:"container,omitempty"`
 	SSH        *SSH        `yaml:"ssh,omitempty"`

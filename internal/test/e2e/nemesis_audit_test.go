@@ -48,6 +48,7 @@ func serveWebhook(t *testing.T, to scheduler.Notifier) string {
 
 // resync waits until jobs run a tick later than after, and accounts for their ticks from there on.
 func (n *nemesis) resync(after time.Time, jobs ...Job) {
+	n.putSchedules() // Redis may have been emptied.
 	for _, job := range jobs {
 		if tick := n.c.AwaitTick(job.Name, after).Tick; tick.After(n.since[job.Name]) {
 			n.since[job.Name] = tick
@@ -65,7 +66,7 @@ func (n *nemesis) accountFor(job Job) {
 
 // audit checks that all accepted work has ended in a run or in a record.
 func (n *nemesis) audit() {
-	for _, job := range targets {
+	for _, job := range n.targets {
 		n.accountFor(job)
 	}
 	if n.mixed {
@@ -106,11 +107,18 @@ func (n *nemesis) auditBystander() {
 func (n *nemesis) finish() {
 	n.awaitReady()
 	calm := time.Now()
-	for _, job := range slices.Concat(targets, n.farJobs, []Job{bystander}) {
+	for _, job := range slices.Concat(n.targets, n.farJobs, []Job{bystander}) {
 		n.c.AwaitTick(job.Name, calm)
 	}
 	n.audit()
 	if !n.mixed {
+		for _, r := range n.victims {
+			name := onEachVictim.Name + "@" + r.Name
+			n.c.AwaitTick(name, calm)
+			if i := slices.IndexFunc(n.c.Starts(name), func(e Event) bool { return e.Replica != r.Name }); i >= 0 {
+				n.t.Errorf("%v ran on another replica than its own", n.c.Starts(name)[i])
+			}
+		}
 		n.auditBystander()
 	}
 	for _, job := range n.c.Jobs {

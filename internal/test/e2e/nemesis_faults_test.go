@@ -132,7 +132,7 @@ func (n *nemesis) prepareLoss() (strike func() func()) {
 		}
 		n.ledger.WriteOff()
 		struck := time.Now()
-		return func() { n.resync(struck, targets...) }
+		return func() { n.resync(struck, n.targets...) }
 	}
 }
 

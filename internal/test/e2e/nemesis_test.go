@@ -98,6 +98,16 @@ var targets = []Job{
 	{Name: "sharer", Schedule: everySecond, Lock: "plain", LockTTL: shortTTL, Script: "sleep 0.2"},
 }
 
+// instances are targets too, unless the cluster has released replicas.
+var instances = []Job{
+	{Name: "shard@a", Each: []string{"a"}, Schedule: everySecond, LockTTL: shortTTL, Script: "sleep 0.4"},
+	{Name: "digest@a", Each: "stored", Schedule: everySecond, Overlap: "queue", LockTTL: shortTTL, Retries: 1, Backoff: time.Second,
+		Script: `sleep 1.2; [ "$SOLOCRON_ATTEMPT" = 2 ]`},
+}
+
+// onEachVictim has an instance on each of them.
+var onEachVictim = Job{Name: "local", Each: "replica", Schedule: "*/2 * * * * *", LockTTL: shortTTL, Script: "sleep 0.4"}
+
 // parent and child run on the victims too, for triggers and backfills.
 var (
 	parent = Job{Name: "parent", Schedule: "@daily", LockTTL: shortTTL, Retries: 1, Backoff: time.Second, Script: "sleep 0.5", Then: []string{"child"}}
@@ -119,6 +129,7 @@ type nemesis struct {
 	spared  *Replica
 	rand    *rand.Rand
 	count   func(kind string)
+	targets []Job
 	// farJobs run on the victims too, and farSide is the SSH server of one.
 	farJobs []Job
 	farSide *fartest.SSHD
@@ -132,7 +143,12 @@ type nemesis struct {
 func newNemesis(t *testing.T, setup setup, seed uint64, count func(string)) *nemesis {
 	n := &nemesis{setup: setup, t: t, rand: rand.New(rand.NewPCG(seed, 0)), count: count, since: map[string]time.Time{}}
 	n.backfilled = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
-	jobs := append(slices.Clone(targets), parent, child)
+	n.targets = targets
+	jobs := []Job{parent, child}
+	if !setup.mixed {
+		n.targets, jobs = slices.Concat(targets, instances), append(jobs, onEachVictim)
+	}
+	jobs = append(jobs, n.targets...)
 	for i := range jobs {
 		jobs[i].RunOn = map[string]string{"role": "victim"}
 	}
@@ -161,7 +177,7 @@ func newNemesis(t *testing.T, setup setup, seed uint64, count func(string)) *nem
 		n.victims = append(n.victims, n.start(strconv.Itoa(i), "victim", setup.mixed && i > 0))
 	}
 	n.spared = n.start("spared", "spared", false)
-	n.upset(func() { n.resync(time.Time{}, targets...) })
+	n.upset(func() { n.resync(time.Time{}, n.targets...) })
 	return n
 }
 
@@ -211,6 +227,7 @@ func (n *nemesis) round() {
 		n.audit()
 	}
 	n.askForWork()
+	n.putSchedules()
 	restore := func() {}
 	if n.rand.IntN(4) == 0 {
 		restore = n.suspend()
@@ -241,6 +258,15 @@ func (n *nemesis) round() {
 	restore()
 	aftermath()
 	n.c.AwaitTick("plain", goOn(n.c, 0).Tick)
+}
+
+// putSchedules sends them again, as an application does that keeps its own table.
+func (n *nemesis) putSchedules() {
+	for _, job := range n.targets {
+		if job.Each == "stored" {
+			redistest.Eventually(n.t, job.Name+" is put", func() bool { return n.spared.PutSchedule(job) })
+		}
+	}
 }
 
 // askForWork triggers and backfills the parent, unless it is still busy.

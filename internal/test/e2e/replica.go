@@ -79,7 +79,11 @@ func (r *Replica) WriteConfig() string {
 		if job.Command == "" {
 			job.Command = r.c.witnessed(job)
 		}
-		jobs[job.Name] = job
+		if job.Each == "stored" {
+			job.Schedule = "" // PutSchedule gives it
+		}
+		name, _, _ := strings.Cut(job.Name, "@")
+		jobs[name] = job
 	}
 	notifiers := map[string]any{}
 	if r.c.Webhook != "" {
@@ -144,6 +148,14 @@ var client = &http.Client{Timeout: time.Minute, Transport: &http.Transport{Disab
 // Request calls the replica's API. With no answer, the code is 0 and the body says why.
 func (r *Replica) Request(method, path string) (code int, body string) {
 	return r.send(method, path, "")
+}
+
+// PutSchedule stores the schedule of a job that is a stored instance, and reports whether that was acknowledged.
+func (r *Replica) PutSchedule(job Job) bool {
+	r.c.t.Helper()
+	name, key, _ := strings.Cut(job.Name, "@")
+	code, _ := r.send(http.MethodPut, "/api/v1/jobs/"+name+"/schedules/"+key, fmt.Sprintf(`{"schedule": %q}`, job.Schedule))
+	return code == http.StatusOK
 }
 
 // Post sends JSON to the replica's API, and expects success.

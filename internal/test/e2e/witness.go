@@ -19,16 +19,22 @@ import (
 const prologue = `cd '%s'
 note() {
   at=$(date +%%s%%N) &&
-  echo "$1 $SOLOCRON_JOB $SOLOCRON_RUN_ID $SOLOCRON_REPLICA $SOLOCRON_SCHEDULED $SOLOCRON_ATTEMPT $SOLOCRON_FENCE $at" >>witness
+  echo "$1 $SOLOCRON_JOB${SOLOCRON_KEY:+@$SOLOCRON_KEY} $SOLOCRON_RUN_ID $SOLOCRON_REPLICA $SOLOCRON_SCHEDULED $SOLOCRON_ATTEMPT $SOLOCRON_FENCE $at" >>witness
 }
 hold() { flock -s gate true; }
-exec 9>>'%s.flock'
+exec 9>>"%s.flock"
 flock -n -E 99 9
 [ $? != 99 ] || note overlap
 note start
 `
 
 func (c *Cluster) witnessed(job Job) string {
+	if job.Each == "replica" {
+		for _, r := range c.Replicas {
+			c.locks[job.Name+"@"+r.Name] = job.Name + "@" + r.Name
+		}
+		return fmt.Sprintf(prologue, c.dir, job.Name+"@$SOLOCRON_KEY") + job.Script
+	}
 	c.locks[job.Name] = job.lock()
 	return fmt.Sprintf(prologue, c.dir, job.lock()) + job.Script
 }

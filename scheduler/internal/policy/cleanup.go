@@ -40,7 +40,7 @@ func (d *decision) reviewCleanup() {
 		if owed := st.Cleanup.Owed; owed != nil {
 			d.notRun(*owed, runstatus.Canceled, "the job no longer has a cleanup")
 		}
-		st.Cleanup, st.Format, d.Dirty = nil, d.job.Format, true
+		st.Cleanup, d.Dirty = nil, true
 	case d.inDoubt(st.Cleanup.Epoch):
 		d.oweCleanup(d.View.Horizon-d.View.Horizon%1000, "loss", d.job.ParamsWith(nil))
 	}

@@ -58,6 +58,7 @@ func Step(job *Job, old *model.State, facts Facts) *Plan {
 		return d.retire()
 	}
 	d.reviewCleanup()
+	d.reviewFormat()
 	if job.Disabled {
 		return d.standDown()
 	}
@@ -73,6 +74,18 @@ func Step(job *Job, old *model.State, facts Facts) *Plan {
 	d.watchShortage()
 	d.watchSilence()
 	return d.done()
+}
+
+// reviewFormat opens a state to older replicas again, once nothing in it or in its job needs a later one.
+func (d *decision) reviewFormat() {
+	st := d.st
+	if st.Format <= d.job.Format || d.Drifting || st.Cleanup != nil || st.Spec != nil || st.Unknown != nil {
+		return
+	}
+	hasParams := func(item model.Item) bool { return len(item.Params) > 0 }
+	if (st.Run == nil || !hasParams(st.Run.Item)) && !slices.ContainsFunc(slices.Concat(st.Queue, st.Postponed), hasParams) {
+		st.Format, d.Dirty = d.job.Format, true
+	}
 }
 
 // hold decides nothing about a job that may be running unseen, but still tells
