@@ -1,15 +1,18 @@
 package cmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/cobra"
 
 	"github.com/solocron/solocron/internal/cli/table"
+	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/redisconn"
 	"github.com/solocron/solocron/lock"
 	"github.com/solocron/solocron/scheduler"
@@ -57,19 +60,37 @@ func (a *app) lockRevokeCommand() *cobra.Command {
 		Use:   "revoke NAME",
 		Short: "Take a lock away from its holder",
 		Long: `Tell a lock's holder to stop, and refuse its renewals. The lock frees when the
-holder has stopped, or else at its TTL. A job's run is recorded as canceled.`,
+holder has stopped, or else at its TTL. A job's run is recorded as canceled.
+A lock with a limit is revoked place by place, as NAME#1, NAME#2 and so on.`,
 		Example: `  solocron lock revoke backup --redis redis://localhost:6379`,
 		Args:    cobra.ExactArgs(1),
 	}
 	asJSON := jsonFlag(c)
 	return withLocks(c, func(locks *lock.Client, args []string) error {
 		holder, err := locks.Revoke(c.Context(), args[0])
-		if err != nil {
+		if errors.Is(err, lock.ErrFree) {
+			return suggestPlaces(c.Context(), locks, args[0], err)
+		} else if err != nil {
 			return lockFailure(err)
 		}
 		return report(c, *asJSON, lockReport(holder), fmt.Sprintf("revoked %s from %s; it frees when the holder has stopped, at the latest %s",
 			holder.Lock, holder, relative(holder.ExpiresAt, time.Now())))
 	})
+}
+
+// suggestPlaces adds to the error for a free lock the held places of that name, if any.
+func suggestPlaces(ctx context.Context, locks *lock.Client, name string, free error) error {
+	holders, _ := locks.List(ctx) // The error stands without the suggestion.
+	var places []string
+	for _, holder := range holders {
+		if place, ok := lease.ParsePlace(holder.Lock); ok && place.Semaphore == name {
+			places = append(places, holder.Lock)
+		}
+	}
+	if len(places) == 0 {
+		return free
+	}
+	return fmt.Errorf("%w, but places of that name are held; revoke one of %s", free, strings.Join(places, ", "))
 }
 
 // withLocks gives c the flags that name a Redis, and makes it call run with a

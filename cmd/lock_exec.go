@@ -43,6 +43,7 @@ type lockExec struct {
 	locks   *lock.Client
 	options []lock.Option
 	wait    time.Duration
+	limit   int
 	signals chan os.Signal
 
 	interrupted bool // SIGINT ended the wait or the command.
@@ -59,12 +60,17 @@ it started are dead before another can have the lock. What the command leaves in
 the background has 10s to end, under the lock, and is then killed.
 
 As a prefix to a line in several hosts' crontabs, it stops two runs from overlapping.
-It does not stop a second run: a fast command is done before the next host asks. For
-once a tick, make the line a job; "solocron import" does that.
+It does not stop a second run: a fast command is done before the next host asks.
+--min-hold covers hosts that ask within that time of each other. For once a tick,
+make the line a job; "solocron import" does that.
+
+With --limit above 1, up to that many commands hold the lock at once, and each is told
+its place in SOLOCRON_PLACE. That lock is apart from the plain one, and keeps no job out.
 
 It exits as the command does; with 75 if the lock stays busy; with 70 if it is lost.`,
 		Example: `  solocron lock exec backup --redis redis://localhost:6379 -- ./migrate.sh
-  solocron lock exec report --wait 0s -- sh -c 'make-report > report.txt'`,
+  solocron lock exec report --wait 0s -- sh -c 'make-report > report.txt'
+  solocron lock exec encoders --limit 3 -- ./encode film.mov`,
 		Args: func(c *cobra.Command, args []string) error {
 			if c.ArgsLenAtDash() != 1 || len(args) < 2 {
 				return errors.New("give the lock's name, then --, then the command")
@@ -86,8 +92,14 @@ It exits as the command does; with 75 if the lock stays busy; with 70 if it is l
 		x.options = append(x.options, lock.WithHolder(name))
 		return nil
 	})
+	c.Flags().IntVar(&x.limit, "limit", 1, "the `number` of commands that may hold the lock at once")
+	c.Flags().Func("min-hold", "keep the lock for at least this `duration`, even if the command ends sooner", func(text string) error {
+		hold, err := duration.Parse(text)
+		x.options = append(x.options, lock.WithMinHold(hold))
+		return err
+	})
 	withLocks(c, func(locks *lock.Client, args []string) error {
-		x.locks = locks
+		x.locks, x.options = locks, append(x.options, lock.WithLimit(x.limit))
 		for _, sig := range forwardedSignals {
 			// A signal that is ignored, as under nohup, stays so for the command to inherit.
 			if !signal.Ignored(sig) {
@@ -141,7 +153,7 @@ func (x *lockExec) acquire(ctx context.Context, name string) (*lock.Lease, error
 	if !errors.Is(err, lock.ErrHeld) || x.wait == 0 {
 		return lease, err
 	}
-	if held, ok := errors.AsType[*lock.HeldError](err); ok && runsUnder(held.Holder) {
+	if held, ok := errors.AsType[*lock.HeldError](err); ok && x.limit == 1 && runsUnder(held.Holder) {
 		return nil, fmt.Errorf("%w, which runs this command and so would wait for itself", err)
 	}
 	// The notice goes only to a terminal, since cron would mail it.
@@ -172,6 +184,9 @@ func (x *lockExec) run(lease *lock.Lease, args []string) error {
 		Args: args, Env: append(os.Environ(), "SOLOCRON_FENCE="+strconv.FormatInt(lease.Fence(), 10)),
 		Stdin: x.stdin, Stdout: x.stdout, Stderr: x.stderr,
 		StopGrace: lockStopGrace, Signals: x.signals, Interactive: true,
+	}
+	if x.limit > 1 {
+		command.Env = append(command.Env, "SOLOCRON_PLACE="+strconv.Itoa(lease.Place()))
 	}
 	ctx := guardian.WithNotices(lease.Context(), x.stderr)
 	err := guardian.Run(ctx, command)

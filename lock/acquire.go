@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,8 +14,12 @@ import (
 	"github.com/solocron/solocron/internal/lease"
 )
 
-// abandonWait is how long a caller who gives up waits for Redis to be told.
-const abandonWait = 50 * time.Millisecond
+const (
+	// abandonWait is how long a caller who gives up waits for Redis to be told.
+	abandonWait = 50 * time.Millisecond
+	// firstAnswerWait is the least time that WithMaxWait leaves for Redis's first answer.
+	firstAnswerWait = time.Second
+)
 
 var errSlow = fmt.Errorf("%w within a third of the TTL", ErrUnreachable)
 
@@ -24,7 +29,7 @@ var errSlow = fmt.Errorf("%w within a third of the TTL", ErrUnreachable)
 //
 // ctx bounds the call and not the lease, which lasts until it is released.
 func (c *Client) TryAcquire(ctx context.Context, name string, options ...Option) (*Lease, error) {
-	return c.acquire(ctx, name, options, attempt{verb: try})
+	return c.acquireLease(ctx, name, options, try)
 }
 
 // Acquire takes the named lock, after all who were waiting for it already.
@@ -33,54 +38,53 @@ func (c *Client) TryAcquire(ctx context.Context, name string, options ...Option)
 // Acquire fails if Redis cannot be reached at the start. Once in the queue it
 // waits through an outage.
 //
-// The error is ErrDeadlock if ctx comes from the lease that holds the lock, since
-// ctx would end before the lock is free. Work that is to follow that lease waits
-// with context.WithoutCancel(ctx) itself, or with an unrelated context.
+// The error is ErrDeadlock if ctx comes from the lease that holds the lock, or from
+// leases on all its places, since ctx would end before the lock is free. Work that
+// is to follow waits with context.WithoutCancel(ctx) itself, or an unrelated context.
 func (c *Client) Acquire(ctx context.Context, name string, options ...Option) (*Lease, error) {
-	return c.acquire(ctx, name, options, attempt{verb: wait})
+	return c.acquireLease(ctx, name, options, wait)
 }
 
-// Do waits for the named lock as Acquire does, calls f, and releases the lock,
-// even if f panics. ctx bounds the work as well as the wait: the context that f
-// is given ends with ctx, and with the lease. To bound only the wait, use Acquire.
-//
-// The error is f's, joined with ErrLost if the lease ended before f did. A
-// release that merely does not reach Redis is not a failure of the work, and is
-// retried in the background.
-func (c *Client) Do(ctx context.Context, name string, f func(context.Context, *Lease) error, options ...Option) (err error) {
-	if f == nil {
-		return invalid("the function is nil")
-	}
-	l, err := c.acquire(ctx, name, options, attempt{verb: wait, scoped: true})
+func (c *Client) acquireLease(ctx context.Context, name string, options []Option, verb verb) (*Lease, error) {
+	s, err := c.settingsFor(options, name)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer func() {
-		if lost := l.Release(context.WithoutCancel(ctx)); errors.Is(lost, ErrLost) {
-			err = errors.Join(err, lost)
-		}
-		c.setScoped(l.held, false)
-	}()
-	return f(l.Context(), l)
+	a := attempt{verb: verb}
+	if verb == wait {
+		a.waitUntil = s.waitUntil()
+	}
+	return c.acquire(ctx, name, s, a)
 }
 
 // An attempt is one call's effort to get a lock, all under one token.
 type attempt struct {
-	verb   verb
-	scoped bool // The lease lasts only as long as Do's function.
+	verb      verb
+	scoped    bool      // The lease lasts only as long as a function, whose caller starts the minimum hold.
+	waitUntil time.Time // WithMaxWait ends the wait at this time, unless it is zero.
 
+	name  string
+	limit int
+	// grant names a semaphore's last place until the attempt has succeeded, since a
+	// request is about all the places up to the one that it names.
 	grant   lease.Grant
-	offers  chan int64 // The listener delivers the fences of offers here.
+	place   int // This is the place that was granted, if the lock is a semaphore.
+	offers  chan offer
 	last    *request
 	busy    *busyReply // This is Redis's latest refusal, or nil.
 	failure error      // This is the error of the last request, or nil.
 }
 
-func (c *Client) acquire(ctx context.Context, name string, options []Option, a attempt) (*Lease, error) {
-	s, err := c.settingsFor(name, options)
+// lock returns the stored name of one of the lock's places. A plain lock has only itself.
+func (a *attempt) lock(place int) string {
+	if a.limit == 1 {
+		return a.name
+	}
+	return lease.Place{Semaphore: a.name, Number: place}.Lock()
+}
+
+func (c *Client) acquire(ctx context.Context, name string, s settings, a attempt) (*Lease, error) {
 	switch {
-	case err != nil:
-		return nil, err
 	case ctx.Err() != nil:
 		return nil, withLockName(name, ctx.Err())
 	case !c.track(&c.acquiring):
@@ -88,34 +92,47 @@ func (c *Client) acquire(ctx context.Context, name string, options []Option, a a
 	}
 	defer c.acquiring.Done()
 
-	a.grant = lease.Grant{Lock: name, Token: uuid.NewString(), Holder: s.holder, TTL: s.ttl.Truncate(time.Millisecond)}
+	a.name, a.limit = name, s.limit
+	a.grant = lease.Grant{Lock: a.lock(s.limit), Token: uuid.NewString(), Holder: s.holder, TTL: s.ttl.Truncate(time.Millisecond)}
+	if s.limit > 1 {
+		a.grant.Token += "/" + strconv.Itoa(s.limit) // places.lua reads a waiter's limit here.
+	}
 	if a.verb == wait {
 		a.offers = c.listener.addWaiter(a.grant.Token)
 		defer c.listener.removeWaiter(a.grant.Token)
 	}
 	checks := c.listener.checks.Load()
 	if err := c.obtain(ctx, &a); err != nil {
-		if !errors.Is(err, ErrHeld) {
+		if a.verb == wait || !errors.Is(err, ErrHeld) {
 			c.abandon(&a)
 		}
 		return nil, err
 	}
 
+	a.grant.Lock = a.lock(a.place)
 	if !a.scoped {
 		ctx = context.WithoutCancel(ctx)
 	}
 	l := &Lease{client: c, held: c.watchdog.Adopt(ctx, a.grant)}
 	if a.scoped {
 		c.setScoped(l.held, true)
+	} else {
+		l.keepFor(s.minHold)
 	}
-	c.listener.watch(name, checks)
+	c.listener.watch(a.grant.Lock, checks)
 	return l, nil
 }
 
-func (c *Client) settingsFor(name string, options []Option) (settings, error) {
+// settingsFor checks a call's options and names, and returns its settings.
+func (c *Client) settingsFor(options []Option, names ...string) (settings, error) {
 	s := c.settings
-	if err := c.checkName(name); err != nil || len(options) == 0 {
-		return s, err
+	for _, name := range names {
+		if err := c.checkName(name); err != nil {
+			return s, err
+		}
+	}
+	if len(options) == 0 {
+		return s, nil
 	}
 	if s = s.with(options); s.namespace != c.settings.namespace || s.waitReplicas != c.settings.waitReplicas {
 		return s, invalid("WithNamespace and WithWaitReplicas are for New, not for one lock")
@@ -131,17 +148,25 @@ func (c *Client) checkName(name string) error {
 }
 
 // obtain asks Redis for the lock until it is granted or the attempt must end. On
-// success it has filled in the fence and the timing of a.grant.
+// success it has filled in a.place, and the fence and the timing of a.grant.
 func (c *Client) obtain(ctx context.Context, a *attempt) error {
-	send := c.batcher.send
-	if ctx.Done() == nil {
-		send = c.batcher.sendInline
+	b, send := c.batcherFor(&a.grant), (*batcher).send
+	var patience *time.Timer
+	var overdue <-chan time.Time
+	if !a.waitUntil.IsZero() {
+		patience = time.NewTimer(max(time.Until(a.waitUntil), firstAnswerWait))
+		defer patience.Stop()
+		overdue = patience.C
+	} else if ctx.Done() == nil {
+		send = (*batcher).sendInline
 	}
 	var failures retries
 	for {
-		a.last = send(a.verb, &a.grant)
+		a.last = send(b, a.verb, &a.grant)
 		select {
 		case <-a.last.done:
+		case <-overdue:
+			return a.overdue()
 		case <-ctx.Done():
 			return a.interrupted(ctx.Err())
 		case <-c.closing:
@@ -155,27 +180,32 @@ func (c *Client) obtain(ctx context.Context, a *attempt) error {
 			// A caller that never reached the queue gives up after a few failures. One that
 			// did waits through the outage, unless the Redis client is closed.
 			if pause, more = failures.next(a.failure); !more && a.busy == nil || errors.Is(a.failure, redis.ErrClosed) {
-				return withLockName(a.grant.Lock, a.failure)
+				return withLockName(a.name, a.failure)
 			}
 		case !isBusy(a.last.reply):
 			return nil
 		case a.verb == try:
 			return a.busy.err
-		case lease.Within(ctx, a.busy.token):
-			return withLockName(a.grant.Lock, ErrDeadlock)
+		case a.waitsForItself(ctx):
+			return withLockName(a.name, ErrDeadlock)
 		default:
 			failures, pause = retries{}, a.busy.pause
 			c.listener.subscribeNow()
+			if patience != nil {
+				patience.Reset(time.Until(a.waitUntil))
+			}
 		}
 
 		select {
-		case fence := <-a.offers:
+		case o := <-a.offers:
 			// Redis replicas have not confirmed an offer, so with WithWaitReplicas the
 			// waiter must ask again.
-			if a.acceptOffer(fence) && c.settings.waitReplicas == 0 {
+			if a.acceptOffer(o) && c.settings.waitReplicas == 0 {
 				return nil
 			}
 		case <-time.After(pause):
+		case <-overdue:
+			return a.overdue()
 		case <-ctx.Done():
 			return a.interrupted(ctx.Err())
 		case <-c.closing:
@@ -192,14 +222,19 @@ func (a *attempt) readReply() (err error) {
 	case r.err != nil:
 		return r.err
 	case isBusy(r.reply):
-		a.busy, err = parseBusy(a.grant.Lock, r.reply)
+		a.busy, err = parseBusy(a.name, a.lock(r.place), r.reply)
 		return err
 	}
-	a.grant.Sent, a.grant.FirstTTL = r.sent, 0
+	a.place, a.grant.Sent, a.grant.FirstTTL = r.place, r.sent, 0
 	if a.grant.Fence, err = strconv.ParseInt(r.reply, 10, 64); err == nil && !a.grant.Fresh() {
 		return errSlow
 	}
 	return err
+}
+
+// waitsForItself reports whether ctx holds all that the attempt could be granted.
+func (a *attempt) waitsForItself(ctx context.Context) bool {
+	return lease.Within(ctx, a.busy.token) && (a.limit == 1 || lease.WithinAll(ctx, lease.Place{Semaphore: a.name, Number: a.limit}))
 }
 
 // acceptOffer reports whether an offer can be used without asking Redis again.
@@ -207,11 +242,11 @@ func (a *attempt) readReply() (err error) {
 // Redis refused that request before it made the offer. A higher fence proves
 // that order. The check is needed because a message can be delayed until its
 // offer has expired and the waiter has queued again.
-func (a *attempt) acceptOffer(fence int64) bool {
-	if a.failure != nil || fence <= a.busy.fence {
+func (a *attempt) acceptOffer(o offer) bool {
+	if a.failure != nil || o.fence <= a.busy.fence {
 		return false
 	}
-	a.grant.Fence, a.grant.Sent, a.grant.FirstTTL = fence, a.last.sent, lease.OfferTTL
+	a.place, a.grant.Fence, a.grant.Sent, a.grant.FirstTTL = o.place, o.fence, a.last.sent, lease.OfferTTL
 	return a.grant.Fresh()
 }
 
@@ -220,11 +255,19 @@ func (a *attempt) acceptOffer(fence int64) bool {
 func (a *attempt) interrupted(cause error) error {
 	switch {
 	case a.failure != nil:
-		return withLockName(a.grant.Lock, fmt.Errorf("%w; %w", cause, a.failure))
+		return withLockName(a.name, fmt.Errorf("%w; %w", cause, a.failure))
 	case a.busy != nil:
 		return fmt.Errorf("%s: %w", a.busy.err.Error(), cause)
 	}
-	return withLockName(a.grant.Lock, cause)
+	return withLockName(a.name, cause)
+}
+
+// overdue explains a wait that WithMaxWait has ended.
+func (a *attempt) overdue() error {
+	if a.failure == nil && a.busy != nil {
+		return fmt.Errorf("%w: %w", a.busy.err, context.DeadlineExceeded)
+	}
+	return withLockName(a.name, fmt.Errorf("%w; %w", context.DeadlineExceeded, cmp.Or(a.failure, ErrUnreachable)))
 }
 
 // abandon gives up the attempt's place in the queue, and releases any grant

@@ -1,8 +1,8 @@
 package lock
 
 import (
+	"cmp"
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"runtime"
@@ -11,12 +11,6 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/lease"
-)
-
-var (
-	//go:embed batch.lua
-	batchSource string
-	batchScript = lease.NewScript(batchSource)
 )
 
 const (
@@ -31,6 +25,7 @@ const (
 
 var errNoReply = fmt.Errorf("%w within %v", ErrUnreachable, callTimeout)
 
+// A verb is what a request asks for. places.lua knows the numbers.
 type verb int
 
 const (
@@ -39,22 +34,24 @@ const (
 	wait
 )
 
-// A request is one lock's part in a call of batch.lua.
+// A request is one lock's part in a call of a script.
 type request struct {
 	verb  verb
-	grant *lease.Grant // The batcher reads only its Lock, Token, Holder and TTL.
+	grant *lease.Grant // The batcher reads only its Lock, Token, Holder, TTL and KeepUntil.
 
 	done  chan struct{} // This is closed once the fields below are set.
 	sent  time.Time
 	reply string
+	place int // The reply is about this place, if the lock is a semaphore.
 	err   error
 }
 
 // A batcher sends a request at once if it can. Otherwise it queues the request,
 // and sends the queue as one batch when a call returns.
 type batcher struct {
-	space *lease.Space
-	inbox string
+	script *script
+	space  *lease.Space
+	inbox  string
 
 	mu       sync.Mutex
 	queue    []*request
@@ -114,6 +111,9 @@ func (b *batcher) nextBatch() []*request {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	n := min(len(b.queue), lease.BatchSize)
+	if b.script.fit != nil {
+		n = b.script.fit(b.queue[:n])
+	}
 	batch := b.queue[:n:n]
 	if b.queue = b.queue[n:]; len(b.queue) == 0 {
 		b.queue = nil
@@ -128,24 +128,27 @@ func (b *batcher) nextBatch() []*request {
 // timed out, in which case failAll has completed them: go-redis may ignore the
 // context, and keep this goroutine in its read for much longer.
 func (b *batcher) exec(batch []*request) bool {
-	// batch.lua expects the releases first. The acquires keep their order.
+	// The scripts expect the releases first. The acquires keep their order.
 	slices.SortStableFunc(batch, func(x, y *request) int { return int(min(x.verb, try) - min(y.verb, try)) })
 	call := b.encode(batch)
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
 	stopTimeout := context.AfterFunc(ctx, func() { b.failAll(batch) })
 	sent := time.Now()
-	reply, err := b.space.Eval(ctx, batchScript, call)
+	reply, err := b.space.Eval(ctx, b.script.lua, call)
 	if !stopTimeout() {
 		return false
 	}
 	unconfirmed := errors.Is(err, lease.ErrUnconfirmed)
 	err = classify(err)
 	for i, r := range batch {
+		if err == nil || unconfirmed {
+			if r.sent, r.reply = sent, reply[i]; b.script.decode != nil {
+				r.place, r.reply = b.script.decode(r.reply)
+			}
+		}
 		// Only a grant needs to be confirmed by Redis replicas.
-		if err == nil || unconfirmed && (r.verb == release || isBusy(reply[i])) {
-			r.sent, r.reply = sent, reply[i]
-		} else {
+		if !unconfirmed || r.verb != release && !isBusy(r.reply) {
 			r.err = err
 		}
 		close(r.done)
@@ -167,22 +170,12 @@ func (b *batcher) failAll(batch []*request) {
 }
 
 func (b *batcher) encode(batch []*request) *lease.Call {
-	call := b.space.NewCall(len(batch), 2+4*len(batch))
+	call := b.script.encode(b.space, &b.inbox, batch)
 	call.Once = true
-	call.Args = append(call.Args, 0, &b.inbox)
-	releases, confirm := 0, maxConfirm
 	for _, r := range batch {
-		g := r.grant
-		call.Keys = append(call.Keys, b.space.LockKey(g.Lock))
-		call.Args = append(call.Args, &g.Token)
-		if r.verb == release {
-			releases++
-			continue
+		if r.verb != release {
+			call.Confirm = min(cmp.Or(call.Confirm, maxConfirm), r.grant.TTL/6)
 		}
-		call.Args = append(call.Args, g.TTL.Milliseconds(), lease.NoRun+" "+g.Holder, r.verb == wait)
-		confirm = min(confirm, g.TTL/6)
-		call.Confirm = confirm
 	}
-	call.Args[0] = releases
 	return call
 }

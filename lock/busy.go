@@ -22,8 +22,9 @@ type busyReply struct {
 
 func isBusy(reply string) bool { return strings.HasPrefix(reply, "busy ") }
 
-// parseBusy reads a refusal, in the form that batch.lua describes.
-func parseBusy(name, reply string) (*busyReply, error) {
+// parseBusy reads a refusal, in the form that batch.lua describes. lock is the
+// stored name of what the refusal is about.
+func parseBusy(name, lock, reply string) (*busyReply, error) {
 	b := &busyReply{pause: lease.PollEvery}
 	var now, until int64
 	var rollCall bool
@@ -43,11 +44,14 @@ func parseBusy(name, reply string) (*busyReply, error) {
 		b.err = withLockName(name, errRollCall)
 		return b, nil
 	}
-	holder, err := lease.ParseHolder(name, value, expires)
+	holder, err := lease.ParseHolder(lock, value, expires)
 	if err != nil {
 		return nil, err
 	}
 	b.err = &HeldError{publicHolder(holder)}
+	if lock != name {
+		b.err = fmt.Errorf("lock %q has no free place: %w", name, b.err)
+	}
 	b.token, _, _ = strings.Cut(value, " ")
 	return b, nil
 }

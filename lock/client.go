@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"sync"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -24,8 +25,9 @@ type Client struct {
 
 	space    *lease.Space
 	watchdog *lease.Watchdog
-	batcher  *batcher
 	listener *listener
+
+	plain, places, keeps *batcher // Each has a script of its own.
 
 	closing   chan struct{}
 	acquiring sync.WaitGroup
@@ -50,8 +52,21 @@ func New(rdb redis.UniversalClient, options ...Option) *Client {
 	c.watchdog = lease.NewWatchdog(c.renew)
 	c.watchdog.LossCause = ErrLost
 	c.listener = newListener(c.space, c.watchdog, c.closing)
-	c.batcher = &batcher{space: c.space, inbox: c.listener.inbox}
+	c.plain = &batcher{script: plainScript, space: c.space, inbox: c.listener.inbox}
+	c.places = &batcher{script: placesScript, space: c.space, inbox: c.listener.inbox}
+	c.keeps = &batcher{script: keepScript, space: c.space}
 	return c
+}
+
+// batcherFor returns the batcher that takes a grant's requests now.
+func (c *Client) batcherFor(g *lease.Grant) *batcher {
+	if !g.KeepUntil.IsZero() && time.Now().Before(g.KeepUntil) {
+		return c.keeps
+	}
+	if _, ok := lease.PlaceOf(g.Lock); ok {
+		return c.places
+	}
+	return c.plain
 }
 
 // Close ends every wait with ErrClosed, and ends the context of every lease. It
@@ -74,13 +89,13 @@ func (c *Client) Close() error {
 	var releases []*request
 	for _, l := range c.watchdog.Close(ErrClosed) {
 		if !c.isScoped(l) {
-			releases = append(releases, c.batcher.send(release, &l.Grant))
+			releases = append(releases, c.batcherFor(&l.Grant).send(release, &l.Grant))
 		}
 	}
 	var err error
 	for _, r := range releases {
 		if <-r.done; r.err != nil {
-			err = withLockName(r.grant.Lock, r.err)
+			err = withLockName(lease.DisplayName(r.grant.Lock), r.err)
 		}
 	}
 	c.releasing.Wait()

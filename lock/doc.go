@@ -26,6 +26,8 @@
 // it is released. If renewals fail, [Lease.Context] ends a fifth of the TTL
 // before Redis can give the lock to another, whatever the client's timeouts.
 //
+// Under [WithLimit] all this holds for each of a lock's places.
+//
 // Waiters are served in the order of their arrival. A release hands the lock
 // to the first and wakes it by a message; each also asks again every two
 // seconds, in case one is lost. A waiter that dies delays the next by three

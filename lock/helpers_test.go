@@ -77,6 +77,26 @@ func take(t testing.TB, locks *lock.Client, name string, options ...lock.Option)
 	return lease
 }
 
+// fill takes every place of a lock.
+func fill(t testing.TB, locks *lock.Client, name string, limit int) []*lock.Lease {
+	t.Helper()
+	leases := make([]*lock.Lease, limit)
+	for i := range leases {
+		leases[i] = take(t, locks, name, lock.WithLimit(limit))
+	}
+	return leases
+}
+
+// eachKind runs a test on a plain lock, and on a semaphore.
+func eachKind(t *testing.T, test func(t *testing.T, limit int)) {
+	for kind, limit := range map[string]int{"plain": 1, "semaphore": 2} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			test(t, limit)
+		})
+	}
+}
+
 func receive[T any](t testing.TB, what string, c <-chan T) T {
 	t.Helper()
 	select {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"flag"
 	"math/rand/v2"
+	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -23,20 +25,29 @@ var (
 // A step is a holder's entry into the guarded section, or its exit.
 type step struct {
 	enter bool
+	place int
 	fence int64
 }
 
-// mutex is the specification: one holder at a time, under rising fences. Its
-// state is the last step.
-var mutex = porcupine.Model{
-	Init: func() any { return step{} },
-	Step: func(state, input, _ any) (bool, any) {
-		last, next := state.(step), input.(step)
-		if next.enter {
-			return !last.enter && next.fence > last.fence, next
-		}
-		return last.enter && next.fence == last.fence, next
-	},
+// semaphore is the specification: each of limit places has one holder at a time,
+// under rising fences. Its state is the last step of each place.
+func semaphore(limit int) porcupine.Model {
+	return porcupine.Model{
+		Init:  func() any { return make([]step, limit) },
+		Equal: func(a, b any) bool { return slices.Equal(a.([]step), b.([]step)) },
+		Step: func(state, input, _ any) (bool, any) {
+			places, next := slices.Clone(state.([]step)), input.(step)
+			if next.place < 1 || next.place > limit {
+				return false, places
+			}
+			last := places[next.place-1]
+			places[next.place-1] = next
+			if next.enter {
+				return !last.enter && next.fence > last.fence, places
+			}
+			return last.enter && next.fence == last.fence, places
+		},
+	}
 }
 
 // A history records when holders believed that they had the lock.
@@ -64,12 +75,21 @@ func (h *history) hold(lease *lock.Lease, more func() bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.steps = append(h.steps,
-		porcupine.Operation{Input: step{true, lease.Fence()}, Call: entered, Return: entered},
-		porcupine.Operation{Input: step{false, lease.Fence()}, Call: alive, Return: alive})
+		porcupine.Operation{Input: step{true, lease.Place(), lease.Fence()}, Call: entered, Return: entered},
+		porcupine.Operation{Input: step{false, lease.Place(), lease.Fence()}, Call: alive, Return: alive})
 }
 
 func TestHistoryUnderFaults(t *testing.T) {
 	t.Parallel()
+	for _, limit := range []int{1, 3} {
+		t.Run("limit "+strconv.Itoa(limit), func(t *testing.T) {
+			t.Parallel()
+			checkHistoryUnderFaults(t, limit)
+		})
+	}
+}
+
+func checkHistoryUnderFaults(t *testing.T, limit int) {
 	const ttl = time.Second
 	url := redistest.URL(t)
 	h := &history{start: time.Now()}
@@ -84,7 +104,7 @@ func TestHistoryUnderFaults(t *testing.T) {
 	for i, name := range []string{"a", "b", "c", "d"} {
 		proxy := redistest.NewProxy(t, url)
 		proxies[name] = proxy
-		locks := open(t, proxy.URL(), lock.WithTTL(ttl), lock.WithHolder(name))
+		locks := open(t, proxy.URL(), lock.WithTTL(ttl), lock.WithHolder(name), lock.WithLimit(limit))
 		for j := range 2 {
 			random := rand.New(rand.NewPCG(*historySeed, uint64(2*i+j)))
 			actors.Go(func() {
@@ -94,7 +114,11 @@ func TestHistoryUnderFaults(t *testing.T) {
 						acquire = locks.TryAcquire
 					}
 					wait, cancel := context.WithTimeout(ctx, time.Millisecond<<random.IntN(13))
-					if lease, err := acquire(wait, "x"); err == nil {
+					var options []lock.Option
+					if random.IntN(8) == 0 {
+						options = append(options, lock.WithMinHold(10*time.Millisecond))
+					}
+					if lease, err := acquire(wait, "x", options...); err == nil {
 						end := time.Now().Add(time.Duration(random.IntN(5)) * time.Millisecond)
 						h.hold(lease, func() bool { return time.Now().Before(end) || victim.Load() == proxy && ctx.Err() == nil })
 						_ = lease.Release(ctx)
@@ -111,15 +135,19 @@ func TestHistoryUnderFaults(t *testing.T) {
 	for end := time.Now().Add(*historyFor); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
 		proxy := proxies[string(rune('a'+random.IntN(4)))]
 		victim.Store(proxy)
+		var held string
 		redistest.Eventually(t, "the victim's turn", func() bool {
-			holder, _ := admin.Holder(ctx, "x")
-			return proxies[holder.Name] == proxy
+			holders, _ := admin.List(ctx)
+			return slices.ContainsFunc(holders, func(h lock.Holder) bool {
+				held = h.Lock
+				return proxies[h.Name] == proxy
+			})
 		})
 		[]func(){
 			proxy.Blackhole, proxy.Cut, proxy.DropReplies,
 			func() { proxy.LoseReplies(3) },
 			func() { proxy.Delay(ttl / 2) },
-			func() { _, _ = admin.Revoke(ctx, "x") },
+			func() { _, _ = admin.Revoke(ctx, held) },
 		}[faults%6]()
 		time.Sleep(lengths[faults%len(lengths)])
 		proxy.Heal()
@@ -135,7 +163,7 @@ func TestHistoryUnderFaults(t *testing.T) {
 	actors.Wait()
 
 	t.Logf("%d grants under %d faults", len(h.steps)/2, faults)
-	if !porcupine.CheckOperations(mutex, h.steps) {
-		t.Errorf("seed %d: two held the lock at once, or a fence did not rise", *historySeed)
+	if !porcupine.CheckOperations(semaphore(limit), h.steps) {
+		t.Errorf("seed %d: two held one place at once, or a fence did not rise", *historySeed)
 	}
 }

@@ -22,11 +22,31 @@ type Lease struct {
 	result error
 }
 
-// Name returns the lock's name.
-func (l *Lease) Name() string { return l.held.Lock }
+// Name returns the lock's name, as it was given.
+func (l *Lease) Name() string {
+	if place, ok := lease.PlaceOf(l.held.Lock); ok {
+		return place.Semaphore
+	}
+	return l.held.Lock
+}
 
-// Fence returns a number that is higher than that of any earlier grant of the lock.
+// Place returns which of a semaphore's places the lease has, from 1 to its limit.
+// For a plain lock it is 1.
+func (l *Lease) Place() int {
+	place, _ := lease.PlaceOf(l.held.Lock)
+	return max(place.Number, 1)
+}
+
+// Fence returns a number that is higher than that of any earlier grant of the
+// lock or, under WithLimit, of the place.
 func (l *Lease) Fence() int64 { return l.held.Fence }
+
+// keepFor starts the minimum hold. It must be called before the lease is handed out.
+func (l *Lease) keepFor(minHold time.Duration) {
+	if minHold > 0 {
+		l.held.KeepUntil = time.Now().Add(minHold)
+	}
+}
 
 // Context is done when the work must stop. Its context.Cause is ErrLost after a
 // loss, ErrClosed after the client's Close, and context.Canceled after Release.
@@ -44,7 +64,7 @@ func (l *Lease) Context() context.Context { return l.held.Context() }
 func (l *Lease) Release(ctx context.Context) error {
 	l.once.Do(func() {
 		if err := l.release(ctx); err != nil {
-			l.result = withLockName(l.Name(), err)
+			l.result = withLockName(lease.DisplayName(l.held.Lock), err)
 		}
 	})
 	return l.result
@@ -83,13 +103,13 @@ func (l *Lease) release(ctx context.Context) error {
 // whose reply was lost, may have freed the lock.
 func (c *Client) release(ctx context.Context, grant *lease.Grant) (owned, uncertain bool, err error) {
 	var timeout <-chan time.Time
-	send := c.batcher.sendInline
+	send := (*batcher).sendInline
 	if at, ok := ctx.Deadline(); ok && ctx.Err() == nil && time.Now().Before(at) {
-		timeout, send = time.After(time.Until(at)), c.batcher.send
+		timeout, send = time.After(time.Until(at)), (*batcher).send
 	}
 	var failures retries
 	for {
-		r := send(release, grant)
+		r := send(c.batcherFor(grant), release, grant)
 		select {
 		case <-r.done:
 		case <-timeout:
@@ -116,7 +136,7 @@ func (c *Client) release(ctx context.Context, grant *lease.Grant) (owned, uncert
 func (c *Client) discard(grant *lease.Grant) {
 	var failures retries
 	for end := time.Now().Add(max(grant.TTL, lease.OfferTTL)); time.Now().Before(end); {
-		r := c.batcher.send(release, grant)
+		r := c.batcherFor(grant).send(release, grant)
 		if <-r.done; r.err == nil || errors.Is(r.err, redis.ErrClosed) {
 			return
 		}

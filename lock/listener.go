@@ -36,7 +36,7 @@ type listener struct {
 	checks atomic.Int64
 
 	mu      sync.Mutex
-	waiters map[string]chan int64 // The key is the waiter's token.
+	waiters map[string]chan offer // The key is the waiter's token.
 	used    bool                  // A waiter or a lease has come since the last stopIfIdle.
 	running bool
 }
@@ -44,14 +44,20 @@ type listener struct {
 func newListener(space *lease.Space, watchdog *lease.Watchdog, closing <-chan struct{}) *listener {
 	return &listener{
 		space: space, watchdog: watchdog, inbox: space.Key("inbox:" + uuid.NewString()), closing: closing,
-		urgent: make(chan struct{}, 1), waiters: map[string]chan int64{},
+		urgent: make(chan struct{}, 1), waiters: map[string]chan offer{},
 	}
 }
 
-// addWaiter returns a channel for the fence of an offer to token. Any value that
-// is of no use as an offer, such as 0, means "ask again".
-func (l *listener) addWaiter(token string) chan int64 {
-	offers := make(chan int64, 1)
+// An offer says that a waiter has been granted its lock. Any that is of no use,
+// such as the zero value, means "ask again".
+type offer struct {
+	fence int64
+	place int // This is 0 unless the lock is a semaphore.
+}
+
+// addWaiter returns a channel for the offers to token.
+func (l *listener) addWaiter(token string) chan offer {
+	offers := make(chan offer, 1)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.waiters[token] = offers
@@ -164,11 +170,15 @@ func (l *listener) handleMessage(message string) {
 		l.checks.Add(1)
 		l.watchdog.Check(rest)
 	case "offer":
-		token, number, _ := strings.Cut(rest, " ")
-		fence, _ := strconv.ParseInt(number, 10, 64)
+		token, rest, _ := strings.Cut(rest, " ")
+		fence, place, limited := strings.Cut(rest, " ")
+		var o offer
+		if o.fence, _ = strconv.ParseInt(fence, 10, 64); limited {
+			o.place, _ = strconv.Atoi(place)
+		}
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		wake(l.waiters[token], fence)
+		wake(l.waiters[token], o)
 	}
 }
 
@@ -179,15 +189,15 @@ func (l *listener) catchUp() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, offers := range l.waiters {
-		wake(offers, 0)
+		wake(offers, offer{})
 	}
 }
 
-// wake sends a fence to a waiter without blocking. It is safe to drop the fence
+// wake sends an offer to a waiter without blocking. It is safe to drop the offer
 // if the channel is full, since that waiter is about to ask Redis anyway.
-func wake(offers chan<- int64, fence int64) {
+func wake(offers chan<- offer, o offer) {
 	select {
-	case offers <- fence:
+	case offers <- o:
 	default:
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -54,18 +55,57 @@ func TestReleaseWakesTheWaiter(t *testing.T) {
 
 func TestWaitingIsQuiet(t *testing.T) {
 	t.Parallel()
-	url := redistest.URL(t)
-	take(t, open(t, url), "a", lock.WithHolder("user-7"))
-	rdb := connect(t, url)
-	tap := tapInto(rdb)
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
-	defer cancel()
-	_, err := over(t, rdb).Acquire(ctx, "a")
-	if only(t, err, context.DeadlineExceeded); !strings.Contains(err.Error(), "user-7") {
-		t.Errorf("%q does not name the holder", err)
-	}
-	if n := tap.calls.Load(); n > 5 {
-		t.Errorf("5 s of waiting took %d calls", n)
+	eachKind(t, func(t *testing.T, limit int) {
+		url := redistest.URL(t)
+		fill(t, open(t, url, lock.WithHolder("user-7")), "a", limit)
+		rdb := connect(t, url)
+		tap := tapInto(rdb)
+		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+		defer cancel()
+		_, err := over(t, rdb).Acquire(ctx, "a", lock.WithLimit(limit))
+		if only(t, err, context.DeadlineExceeded); !strings.Contains(err.Error(), "user-7") {
+			t.Errorf("%q does not name the holder", err)
+		}
+		if n := tap.calls.Load(); n > 5 {
+			t.Errorf("5 s of waiting took %d calls", n)
+		}
+	})
+}
+
+func TestMaxWait(t *testing.T) {
+	t.Parallel()
+	eachKind(t, func(t *testing.T, limit int) {
+		url := redistest.URL(t)
+		rdb, locks := connect(t, url), open(t, url, lock.WithLimit(limit))
+		check(t, locks.Do(t.Context(), "a", func(ctx context.Context, _ *lock.Lease) error {
+			fill(t, locks, "b", limit)
+			for _, patience := range []time.Duration{0, 1500 * time.Millisecond} {
+				start := time.Now()
+				_, err := locks.Acquire(t.Context(), "b", lock.WithMaxWait(patience))
+				if _, held := errors.AsType[*lock.HeldError](err); !held || !errors.Is(err, context.DeadlineExceeded) || time.Since(start) < patience {
+					t.Errorf("after %v of %v: %v", time.Since(start), patience, err)
+				}
+			}
+			return ctx.Err() // The work has outlasted its own maximum wait.
+		}, lock.WithMaxWait(0)))
+
+		check(t, locks.Close()) // waits until Redis has been told
+		if n := waiters(t, rdb) + rdb.SCard(t.Context(), prefix+"held").Val(); n != 0 {
+			t.Errorf("%d waiters and locks are left", n)
+		}
+	})
+}
+
+func TestMaxWaitEndsInAnOutage(t *testing.T) {
+	t.Parallel()
+	rdb := connect(t, redistest.URL(t))
+	tapInto(rdb).set(func(func() error) error {
+		<-t.Context().Done()
+		return io.EOF
+	})
+	_, err := over(t, rdb).Acquire(t.Context(), "a", lock.WithMaxWait(0))
+	if only(t, err, lock.ErrUnreachable); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("%q does not say that the wait was up", err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -35,6 +36,9 @@ type Holder struct {
 	Expires  time.Time
 	Renewals int
 	Revoked  bool
+
+	// stored is the lock's name in Redis, if Lock is that of a Place as people see it.
+	stored string
 }
 
 // ParseHolder reads a lock's value, and its expiry in Unix milliseconds.
@@ -53,6 +57,9 @@ func ParseHolder(lock, value, expires string) (Holder, error) {
 	holder := Holder{
 		Lock: lock, Name: fields[6], Fence: fence, Renewals: renewals, Revoked: Verdict(fields[1]) == Revoked,
 		Acquired: time.UnixMilli(acquired).UTC(), Expires: time.UnixMilli(expiry).UTC(),
+	}
+	if place, ok := PlaceOf(lock); ok {
+		holder.Lock, holder.stored = place.String(), lock
 	}
 	if fields[5] != NoRun {
 		holder.Run = fields[5]
@@ -94,15 +101,17 @@ func (s *Space) List(ctx context.Context) ([]Holder, error) {
 	if err := scan.Err(); err != nil {
 		return nil, err
 	}
-	return s.Holders(ctx, slices.Compact(names)...)
+	holders, err := s.Holders(ctx, slices.Compact(names)...)
+	slices.SortStableFunc(holders, func(a, b Holder) int { return strings.Compare(a.Lock, b.Lock) })
+	return holders, err
 }
 
 // Revoke forbids the renewal of a holder's lease, and tells the holder. The
 // lock frees when the holder has stopped, or at its TTL.
 func (s *Space) Revoke(ctx context.Context, holder Holder) error {
-	call := s.NewCall(1, 3)
-	call.Keys = append(call.Keys, s.LockKey(holder.Lock))
-	call.Args = append(call.Args, holder.Lock, holder.Fence, s.Hints())
+	call, lock := s.NewCall(1, 3), cmp.Or(holder.stored, holder.Lock)
+	call.Keys = append(call.Keys, s.LockKey(lock))
+	call.Args = append(call.Args, lock, holder.Fence, s.Hints())
 	_, err := s.Eval(ctx, revokeScript, call)
 	return err
 }

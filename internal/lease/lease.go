@@ -43,6 +43,8 @@ type Grant struct {
 	Sent time.Time
 	// FirstTTL is the TTL that the grant came with, if that is less than TTL.
 	FirstTTL time.Duration
+	// KeepUntil is the end of a program's minimum hold, which a release leaves standing.
+	KeepUntil time.Time
 
 	// Epoch is the scheduler's epoch at the time of the grant. It is 0 for a
 	// program.

@@ -1,8 +1,15 @@
 -- Flags a lock so that it cannot be renewed, if it still has the given fence:
--- a re-sent call must not hit the next holder.
+-- a re-sent call must not hit the next holder. A lock that is only kept for its
+-- minimum hold (see keep.lua in package lock) has nobody to stop, and frees at once.
 -- KEYS[5]: the lock. ARGV: its name, the fence, the channel for hints.
 
 local value = call('GET', KEYS[5])
 local lock = value and parse(value)
-if lock and lock.fence == ARGV[2] then flag(KEYS[5], ARGV[1], lock, 'r', ARGV[3]) end
+if not lock or lock.fence ~= ARGV[2] then return {} end
+if lock.token == 'kept' then
+  release({KEYS[5]}, {ARGV[1]})
+  save()
+else
+  flag(KEYS[5], ARGV[1], lock, 'r', ARGV[3])
+end
 return {}

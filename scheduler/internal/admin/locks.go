@@ -15,7 +15,7 @@ func (a *Admin) Holders(ctx context.Context) ([]lease.Holder, error) {
 
 // Holder returns the holder of a lock, or ErrNotFound if it is free.
 func (a *Admin) Holder(ctx context.Context, lock string) (lease.Holder, error) {
-	holders, err := store.Get(ctx, store.ReadTimeout, func(ctx context.Context) ([]lease.Holder, error) { return a.store.Holders(ctx, lock) })
+	holders, err := store.Get(ctx, store.ReadTimeout, func(ctx context.Context) ([]lease.Holder, error) { return a.store.Find(ctx, lock) })
 	if err != nil {
 		return lease.Holder{}, err
 	} else if len(holders) == 0 {
