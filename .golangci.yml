@@ -80,6 +80,8 @@ linters:
             - {pkg: github.com/solocron/solocron/scheduler/metrics, desc: *light}
             - {pkg: github.com/solocron/solocron/scheduler/web, desc: *light}
             - {pkg: github.com/prometheus, desc: *light}
+            - {pkg: github.com/solocron/solocron/holidays, desc: *light}
+            - {pkg: github.com/rickar/cal, desc: *light}
             - {pkg: gopkg.in/yaml.v3, desc: *light}
         lock:
           files: ["**/lock/*.go", "**/internal/lease/*.go", "!$test"]

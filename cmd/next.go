@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/solocron/solocron/internal/schedule"
+	"github.com/solocron/solocron/scheduler"
 )
 
 const maxNextTicks = 100_000
@@ -101,4 +102,8 @@ func nextTicks(expr, job, timezone, from string, count int) (*nextReport, error)
 		report.Warnings = append(report.Warnings, "all of its ticks are past")
 	}
 	return report, nil
+}
+
+func describeExceptions(calendars []string, shift scheduler.Shift) string {
+	return schedule.DescribeExceptions(calendars, schedule.Shift(shift))
 }

@@ -159,6 +159,9 @@ func jobTable(jobs []scheduler.JobStatus, now time.Time) *table.Table {
 		if len(job.Schedule) > 0 && job.Timezone != "UTC" {
 			schedule += " " + job.Timezone
 		}
+		if len(job.Schedule) > 0 {
+			schedule += describeExceptions(job.Except, job.Shift)
+		}
 		t.Add(table.Plain(job.Name), table.Plain(schedule), table.Cell{Text: string(job.State), Style: styles[job.State]},
 			holder, last, timeCell(job.NextRun, now), table.Plain(note))
 	}

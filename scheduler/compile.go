@@ -44,7 +44,7 @@ func compileAll(jobs []Job, namespace string) (byName map[string]*Job, compiled 
 func (j Job) normalized() Job {
 	j = j.WithDefaults()
 	j.Schedule, j.Then, j.NotifyOn = slices.Clone(j.Schedule), slices.Clone(j.Then), slices.Clone(j.NotifyOn)
-	j.RunOn, j.Notify = maps.Clone(j.RunOn), maps.Clone(j.Notify)
+	j.RunOn, j.Notify, j.Except = maps.Clone(j.RunOn), maps.Clone(j.Notify), slices.Clone(j.Except)
 	j.Each.Keys, j.Params = slices.Clone(j.Each.Keys), maps.Clone(j.Params)
 	for name, p := range j.Params {
 		p.Choices = slices.Clone(p.Choices)
@@ -61,7 +61,7 @@ func compile(j *Job, namespace string, parser *jobset.Parser) (*jobset.Job, []*J
 			Name: j.Name, Each: j.Each.kind(), Disabled: j.Disabled, Jitter: j.Jitter, Lock: j.Lock, TTL: j.LockTTL,
 			Overlap: string(j.Overlap), CatchUp: string(j.CatchUp), Window: j.CatchUpWindow,
 			Retries: j.Retries, Backoff: max(j.Backoff, 0), Then: j.Then, HasCleanup: j.Cleanup != nil,
-			Silence: j.ExpectSuccessEvery, Pings: j.Ping != "", History: j.History,
+			Silence: j.ExpectSuccessEvery, Pings: j.Ping != "", History: j.History, Except: j.exceptions(),
 		},
 		Description: j.Description, Expressions: j.Schedule, Timezone: j.Timezone, RunOn: j.RunOn,
 		Keys: slices.Sorted(slices.Values(j.Each.Keys)),
@@ -74,6 +74,9 @@ func compile(j *Job, namespace string, parser *jobset.Parser) (*jobset.Job, []*J
 	}
 	if compiled.Each != "" || len(j.Params) > 0 {
 		compiled.Format = model.InstanceFormat
+	}
+	if len(j.Except) > 0 {
+		compiled.Format = model.CalendarFormat
 	}
 	if len(j.Notify) > 0 {
 		compiled.Notifiers = make(map[string]jobset.Notifier, len(j.Notify))

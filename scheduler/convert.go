@@ -45,6 +45,7 @@ func newJobStatus(s admin.JobStatus) JobStatus {
 	status := JobStatus{
 		Name: j.Name, Description: j.Description, Schedule: append([]string{}, j.Expressions...), Timezone: j.Timezone,
 		State: State(s.Activity), Reason: s.Reason, NextRun: timeOrNil(s.NextDue), LastSuccessAt: timeOrNil(s.LastSuccess),
+		Except: j.Except.Names(), Shift: Shift(j.Except.Shift),
 	}
 	if status.Key = j.Key; j.IsFamily() {
 		status.Instances = &s.Instances

@@ -24,5 +24,7 @@ func fingerprint(j Job) uint64 {
 	for _, setting := range jobSettings.Added(j) {
 		fmt.Fprintf(h, "%s=%q\n", setting.Key, setting.Text)
 	}
+	// The setting has only the calendars' names.
+	fmt.Fprint(h, j.exceptions().ID())
 	return h.Sum64()
 }

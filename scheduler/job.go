@@ -37,6 +37,11 @@ type Job struct {
 	Schedule []string `setting:"schedule,public"`
 	// Timezone is the IANA name of the schedule's zone. It defaults to UTC.
 	Timezone string `setting:"timezone,public"`
+	// Except holds the calendars in which the schedule has no ticks. They do not hold up
+	// a trigger, a chained run, a retry, or a tick that is late.
+	Except []Calendar `setting:"except,public"`
+	// Shift moves the ticks that Except excludes. By default they are dropped.
+	Shift Shift `setting:"shift,public"`
 	// Jitter delays each tick by up to this long, equally on all replicas.
 	Jitter time.Duration `setting:"jitter,public"`
 
@@ -82,7 +87,7 @@ type Job struct {
 	// NotifyOn lists the kinds of alert that are sent. If it is nil, all are.
 	NotifyOn []AlertKind `setting:"notify_on,public"`
 	// ExpectSuccessEvery is how long the job may go without a success before an
-	// alert is raised. By default there is no limit.
+	// alert is raised. Time that Except excludes does not count. By default there is no limit.
 	ExpectSuccessEvery time.Duration `setting:"expect_success_every,public"`
 	// Ping is the URL of a dead man's switch.
 	Ping string `setting:"ping,secret"`

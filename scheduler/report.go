@@ -99,6 +99,8 @@ type JobStatus struct {
 	Key       string           `json:"key,omitempty"`       // of an instance
 	Instances *int             `json:"instances,omitempty"` // how many a job with Each has, if this sums them up
 	Params    map[string]Param `json:"params,omitempty"`
+	Except    []string         `json:"except,omitempty"` // the names of its calendars
+	Shift     Shift            `json:"shift,omitempty"`
 }
 
 // State is what a job is doing.

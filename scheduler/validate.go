@@ -66,6 +66,7 @@ func check(j Job) []*JobError {
 	if u, err := url.Parse(j.Ping); j.Ping != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		fault("ping", 0, errors.New("must be an http:// or https:// URL"))
 	}
+	checkCalendars(&j, fault)
 	checkEach(&j, fault)
 	checkParams(&j, fault)
 	return faults

@@ -56,19 +56,8 @@ func (s *Schedule) instantOf(text string) (time.Time, error) {
 			return t, nil
 		}
 		if t, err = time.Parse(layout, text); err == nil {
-			return time.Unix(s.firstReading(t.Unix()), int64(t.Nanosecond())), nil
+			return time.Unix(firstReading(s.zone, t.Unix()), int64(t.Nanosecond())), nil
 		}
 	}
 	return time.Time{}, err
-}
-
-// firstReading returns the instant at which the zone's wall clock first reaches a civil time.
-func (s *Schedule) firstReading(civil int64) int64 {
-	for at := civil - day; ; {
-		offset, end := offsetAt(s.zone, at)
-		if civil-offset < end {
-			return max(civil-offset, at)
-		}
-		at = end
-	}
 }

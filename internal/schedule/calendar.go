@@ -1,136 +1,171 @@
 package schedule
 
 import (
-	"math/bits"
+	"cmp"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
+	"sync"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 )
 
-// A set holds the values of one field, a bit for each.
-type set uint64
+const (
+	maxCalendarName = 128
+	maxDates        = 100_000
+	maxWindow       = 366 * 24 * time.Hour
+)
 
-func (s set) has(n int) bool { return s>>uint(n)&1 != 0 }
-
-func (s set) len() int { return bits.OnesCount64(uint64(s)) }
-
-// from returns the least value that is at least n, or 64 or more if none is.
-func (s set) from(n int) int { return n + bits.TrailingZeros64(uint64(s>>uint(n))) }
-
-// A dates holds days of a month, counted from either end.
-type dates struct {
-	fromStart set // The 1st is bit 1.
-	fromEnd   set // The last day is bit 0, and L-2 is bit 2.
+// A CalendarSpec is a calendar as plain data, in which form replicas share it.
+type CalendarSpec struct {
+	Name     string `json:"name"`
+	Weekends bool   `json:"weekends,omitempty"`
+	// Dates holds days such as 2030-12-24, and ranges such as 2030-12-27..2030-12-31.
+	Dates []string `json:"dates,omitempty"`
+	// A window opens at each tick of Schedule, and lasts For.
+	Schedule string        `json:"schedule,omitempty"`
+	For      time.Duration `json:"for,omitempty"`
 }
 
-// has reports whether day d is among them, in a month that has length days.
-func (ds dates) has(d, length int) bool {
-	return d >= 1 && d <= length && (ds.fromStart.has(d) || ds.fromEnd.has(length-d))
+// A Calendar is days and windows, in no particular zone. Any number of jobs and
+// goroutines can share one.
+type Calendar struct {
+	spec   CalendarSpec
+	ranges []dateRange // These rise, and neither overlap nor touch.
+	digest uint64
+	// openings holds the window's schedule, by the zone in which it has been read.
+	openings sync.Map
 }
 
-// A calendar is the civil times that an expression's fields match.
-type calendar struct {
-	seconds, minutes, hours, months, weekdays set
+// Weekends has all Saturdays and Sundays.
+var Weekends, _ = NewCalendar(CalendarSpec{Name: "weekends", Weekends: true})
 
-	days         dates
-	nearest      dates // These are the days that a W follows.
-	nthWeekdays  set   // A term such as MON#2 sets bit 7*(n-1) + weekday.
-	lastWeekdays set   // A term such as FRIL sets the weekday's bit.
-	years        []int // These rise, and are nil for every year.
+// A dateRange is the dates from first through last. A date is the civil time of its midnight.
+type dateRange struct{ first, last int64 }
 
-	// eitherDay is set when neither the day nor the weekday begins with *. By cron's
-	// rule, a date then needs to match only one of the two.
-	eitherDay bool
-}
-
-// values returns the plain values of any field but the year.
-func (c *calendar) values(field int) *set {
-	return [...]*set{&c.seconds, &c.minutes, &c.hours, &c.days.fromStart, &c.months, &c.weekdays}[field]
-}
-
-// match returns the first matching civil time in [lo, hi), or never.
-func (c *calendar) match(lo, hi int64) int64 {
-	midnight := floor(lo, day)
-	clock := int(lo - midnight)
-	for midnight < hi {
-		date := time.Unix(midnight, 0).UTC()
-		year, month, d := date.Date()
-		if next, listed := slices.BinarySearch(c.years, year); c.years != nil && !listed {
-			if next == len(c.years) {
-				return never
-			}
-			midnight, clock = newYear(c.years[next]), 0
-			continue
-		}
-		length := monthLength(year, month)
-		if !c.months.has(int(month)) {
-			midnight, clock = midnight+int64(length-d+1)*day, 0
-			continue
-		}
-		for weekday := int(date.Weekday()); d <= length; d++ {
-			if c.matchesDay(d, weekday, length) {
-				if at, ok := c.timeOfDay(clock); ok {
-					if civil := midnight + int64(at); civil < hi {
-						return civil
-					}
-					return never
-				}
-			}
-			midnight, clock, weekday = midnight+day, 0, (weekday+1)%7
+// NewCalendar checks a spec. An error begins with the key that is at fault.
+func NewCalendar(spec CalendarSpec) (*Calendar, error) {
+	switch {
+	case spec.Name == "" || len(spec.Name) > maxCalendarName:
+		return nil, fmt.Errorf("name: must be 1 to %d bytes", maxCalendarName)
+	case len(spec.Dates) > maxDates:
+		return nil, fmt.Errorf("dates: there may be at most %d", maxDates)
+	}
+	if err := checkWindow(spec); err != nil {
+		return nil, err
+	}
+	ranges := make([]dateRange, len(spec.Dates))
+	for i, text := range spec.Dates {
+		var err error
+		if ranges[i], err = parseDates(text); err != nil {
+			return nil, fmt.Errorf("dates: %w", err)
 		}
 	}
-	return never
-}
+	spec.Dates = slices.Clone(spec.Dates)
+	c := &Calendar{spec: spec, ranges: merge(ranges)}
 
-// matchesDay reports whether day d matches, in a month that has length days.
-func (c *calendar) matchesDay(d, weekday, length int) bool {
-	byDate := c.days.has(d, length) || c.nearest != dates{} && c.isNearest(d, time.Weekday(weekday), length)
-	byWeekday := c.weekdays.has(weekday) || c.nthWeekdays.has((d-1)/7*7+weekday) ||
-		length-d < 7 && c.lastWeekdays.has(weekday)
-	if c.eitherDay {
-		return byDate || byWeekday
+	h := xxhash.New()
+	fmt.Fprintln(h, spec.Weekends, strings.Fields(spec.Schedule), int64(spec.For))
+	for _, r := range c.ranges {
+		fmt.Fprintln(h, r.first, r.last)
 	}
-	return byDate && byWeekday
+	c.digest = h.Sum64()
+	return c, nil
 }
 
-// isNearest reports whether day d is the Monday to Friday that is nearest to one
-// of the days with a W. The nearest is never in another month.
-func (c *calendar) isNearest(d int, weekday time.Weekday, length int) bool {
-	wanted := func(d int) bool { return c.nearest.has(d, length) }
-	switch weekday {
-	case time.Saturday, time.Sunday:
-		return false
-	case time.Friday:
-		return wanted(d) || wanted(d+1) || d+2 == length && wanted(length)
-	case time.Monday:
-		return wanted(d) || wanted(d-1) || d-2 == 1 && wanted(1)
-	default:
-		return wanted(d)
+func checkWindow(spec CalendarSpec) error {
+	switch {
+	case spec.Schedule == "" && spec.For == 0:
+		return nil
+	case spec.Schedule == "":
+		return errors.New("for: needs a schedule, which says when the window opens")
+	case spec.For == 0:
+		return errors.New(`schedule: needs "for", which says how long the window lasts`)
+	case spec.For < time.Second || spec.For > maxWindow || spec.For%time.Second != 0:
+		return errors.New("for: must be a whole number of seconds, from 1s to 366d")
 	}
+	switch s, err := Parse(spec.Schedule, nil, ""); {
+	case err != nil:
+		return fmt.Errorf("schedule: %.80q: %w", spec.Schedule, err)
+	case s.DependsOnJob():
+		return errors.New("schedule: a window is the same for all jobs, so it cannot have H or ~")
+	}
+	return nil
 }
 
-// timeOfDay returns the first matching second of a day that is at least clock.
-func (c *calendar) timeOfDay(clock int) (int, bool) {
-	h, m, s := clock/hour, clock%hour/minute, clock%minute
-	if s = c.seconds.from(s); s >= 60 || !c.minutes.has(m) {
-		if s >= 60 {
-			m++
+// CheckDates says what is wrong with an entry of [CalendarSpec.Dates].
+func CheckDates(text string) error {
+	_, err := parseDates(text)
+	return err
+}
+
+func parseDates(text string) (dateRange, error) {
+	from, through, isRange := strings.Cut(text, "..")
+	if !isRange {
+		through = from
+	}
+	first, err1 := time.Parse(time.DateOnly, strings.TrimSpace(from))
+	last, err2 := time.Parse(time.DateOnly, strings.TrimSpace(through))
+	switch {
+	case err1 != nil || err2 != nil:
+		return dateRange{}, fmt.Errorf("%.60q is neither a date that exists, such as 2030-12-24, nor a range, such as 2030-12-27..2030-12-31", text)
+	case last.Before(first):
+		return dateRange{}, fmt.Errorf("the range %.60q runs backwards", text)
+	}
+	return dateRange{first.Unix(), last.Unix()}, nil
+}
+
+// merge sorts ranges, and joins those that overlap or touch.
+func merge(ranges []dateRange) (merged []dateRange) {
+	slices.SortFunc(ranges, func(a, b dateRange) int { return cmp.Compare(a.first, b.first) })
+	for _, r := range ranges {
+		if n := len(merged) - 1; n >= 0 && r.first <= merged[n].last+day {
+			merged[n].last = max(merged[n].last, r.last)
+		} else {
+			merged = append(merged, r)
 		}
-		s = c.seconds.from(0)
 	}
-	if m = c.minutes.from(m); m >= 60 {
-		h, m = h+1, c.minutes.from(0)
-	}
-	if !c.hours.has(h) {
-		h, m, s = c.hours.from(h), c.minutes.from(0), c.seconds.from(0)
-	}
-	return h*hour + m*minute + s, h < 24
+	return merged
 }
 
-func monthLength(year int, month time.Month) int {
-	return time.Date(year, month+1, 0, 0, 0, 0, 0, time.UTC).Day()
+// Name returns what the calendar is called.
+func (c *Calendar) Name() string { return c.spec.Name }
+
+// Spec returns what the calendar was made of. Its dates must not be modified.
+func (c *Calendar) Spec() CalendarSpec { return c.spec }
+
+// Key is equal for calendars that have the same name and exclude the same.
+func (c *Calendar) Key() string { return fmt.Sprintf("%s %x", c.spec.Name, c.digest) }
+
+// nextRange returns the first of the calendar's dates from one on, with all that
+// adjoin it for the same reason. If there is none, the range begins never.
+func (c *Calendar) nextRange(date int64) dateRange {
+	next := dateRange{never, never}
+	if i, _ := slices.BinarySearchFunc(c.ranges, date, func(r dateRange, date int64) int { return cmp.Compare(r.last, date) }); i < len(c.ranges) {
+		next = c.ranges[i]
+	}
+	const aMonday = 4 * day
+	if saturday := floor(date-aMonday, 7*day) + aMonday + 5*day; c.spec.Weekends && saturday < next.first {
+		return dateRange{saturday, saturday + day}
+	}
+	return next
 }
 
-// newYear returns the civil time at which a year begins.
-func newYear(year int) int64 {
-	return time.Date(year, time.January, 1, 0, 0, 0, 0, time.UTC).Unix()
+// opensIn returns the window's schedule in a zone, or nil if there is no window.
+func (c *Calendar) opensIn(zone *time.Location) *Schedule {
+	if c.spec.Schedule == "" {
+		return nil
+	}
+	known, ok := c.openings.Load(zone)
+	if !ok {
+		// It parsed in UTC. Only an @at at the very edge of its range fails elsewhere, and then never opens.
+		s, err := parse(c.spec.Schedule, zone)
+		if err != nil {
+			s = nil
+		}
+		known, _ = c.openings.LoadOrStore(zone, s)
+	}
+	return known.(*Schedule)
 }

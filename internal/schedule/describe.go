@@ -40,15 +40,15 @@ func (s *Schedule) Describe() string {
 
 // describeTimes describes the second, minute and hour fields. daily is true if
 // the text is a list of times of day.
-func (c *calendar) describeTimes() (text string, daily bool) {
+func (p *pattern) describeTimes() (text string, daily bool) {
 	const mostListed = 6
-	if c.hours.len()*c.minutes.len()*c.seconds.len() <= mostListed && c.hours.interval(24) == 0 {
+	if p.hours.len()*p.minutes.len()*p.seconds.len() <= mostListed && p.hours.interval(24) == 0 {
 		layout := time.TimeOnly
-		if c.seconds == 1 {
+		if p.seconds == 1 {
 			layout = "15:04"
 		}
 		var times []string
-		for at, ok := c.timeOfDay(0); ok; at, ok = c.timeOfDay(at + 1) {
+		for at, ok := p.timeOfDay(0); ok; at, ok = p.timeOfDay(at + 1) {
 			times = append(times, time.Unix(int64(at), 0).UTC().Format(layout))
 		}
 		return "at " + english.WordSeries(times, "and"), true
@@ -61,10 +61,10 @@ func (c *calendar) describeTimes() (text string, daily bool) {
 	for i, unit := range []struct {
 		values set
 		size   int
-	}{{c.seconds, 60}, {c.minutes, 60}, {c.hours, 24}} {
+	}{{p.seconds, 60}, {p.minutes, 60}, {p.hours, 24}} {
 		name, step := fields[i].name, unit.values.interval(unit.size)
 		switch {
-		case len(parts) == 0 && unit.values == 1 && (i == secondField || c.hours.interval(24) > 0):
+		case len(parts) == 0 && unit.values == 1 && (i == secondField || p.hours.interval(24) > 0):
 			continue
 		case step == 1 && repeats:
 			continue
@@ -89,67 +89,67 @@ func (c *calendar) describeTimes() (text string, daily bool) {
 }
 
 // describeDays returns "" if every day matches.
-func (c *calendar) describeDays() string {
-	anyDate, anyWeekday := c.days.fromStart.len() == 31, c.weekdays.len() == 7
+func (p *pattern) describeDays() string {
+	anyDate, anyWeekday := p.days.fromStart.len() == 31, p.weekdays.len() == 7
 	switch {
-	case anyDate && anyWeekday, c.eitherDay && (anyDate || anyWeekday):
+	case anyDate && anyWeekday, p.eitherDay && (anyDate || anyWeekday):
 		return ""
 	case anyDate:
-		return "on " + c.describeWeekdays()
+		return "on " + p.describeWeekdays()
 	case anyWeekday:
-		return "on " + c.describeDates()
-	case c.eitherDay:
-		return "on " + c.describeDates() + " and also on " + c.describeWeekdays()
+		return "on " + p.describeDates()
+	case p.eitherDay:
+		return "on " + p.describeDates() + " and also on " + p.describeWeekdays()
 	}
-	return "on " + c.describeDates() + " if it is " + strings.ReplaceAll(c.describeWeekdays(), " and ", " or ")
+	return "on " + p.describeDates() + " if it is " + strings.ReplaceAll(p.describeWeekdays(), " and ", " or ")
 }
 
-func (c *calendar) describeDates() string {
+func (p *pattern) describeDates() string {
 	fromEnd := func(before int) string {
 		if before == 0 {
 			return "last day"
 		}
 		return humanize.Ordinal(before+1) + "-last day"
 	}
-	names := nameRanges(c.days.fromStart.values(), humanize.Ordinal)
-	for _, before := range slices.Backward(c.days.fromEnd.values()) {
+	names := nameRanges(p.days.fromStart.values(), humanize.Ordinal)
+	for _, before := range slices.Backward(p.days.fromEnd.values()) {
 		names = append(names, fromEnd(before))
 	}
-	for _, d := range c.nearest.fromStart.values() {
+	for _, d := range p.nearest.fromStart.values() {
 		names = append(names, "weekday nearest the "+humanize.Ordinal(d))
 	}
-	for _, before := range slices.Backward(c.nearest.fromEnd.values()) {
+	for _, before := range slices.Backward(p.nearest.fromEnd.values()) {
 		if before == 0 {
 			names = append(names, "last weekday")
 		} else {
 			names = append(names, "weekday nearest the "+fromEnd(before))
 		}
 	}
-	return "the " + english.WordSeries(names, "and") + c.ofTheMonth()
+	return "the " + english.WordSeries(names, "and") + p.ofTheMonth()
 }
 
-func (c *calendar) describeWeekdays() string {
+func (p *pattern) describeWeekdays() string {
 	name := func(n int) string { return time.Weekday(n % 7).String() }
-	plain := c.weekdays
+	plain := p.weekdays
 	if plain.has(0) && !plain.has(1) {
 		plain ^= 1 | 1<<sunday // Sunday moves to the end, to read "Saturday and Sunday".
 	}
 	days := nameRanges(plain.values(), name)
-	for _, n := range c.nthWeekdays.values() {
+	for _, n := range p.nthWeekdays.values() {
 		days = append(days, "the "+humanize.Ordinal(n/7+1)+" "+name(n))
 	}
-	for _, n := range c.lastWeekdays.values() {
+	for _, n := range p.lastWeekdays.values() {
 		days = append(days, "the last "+name(n))
 	}
-	if c.nthWeekdays|c.lastWeekdays != 0 {
-		return english.WordSeries(days, "and") + c.ofTheMonth()
+	if p.nthWeekdays|p.lastWeekdays != 0 {
+		return english.WordSeries(days, "and") + p.ofTheMonth()
 	}
 	return english.WordSeries(days, "and")
 }
 
 // ofTheMonth is empty when the months are about to be named.
-func (c *calendar) ofTheMonth() string {
-	if c.months.len() < 12 {
+func (p *pattern) ofTheMonth() string {
+	if p.months.len() < 12 {
 		return ""
 	}
 	return " of the month"

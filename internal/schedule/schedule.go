@@ -1,5 +1,5 @@
-// Package schedule turns a cron expression and a time zone into ticks. It is
-// pure: nothing here reads a clock.
+// Package schedule turns a cron expression, a time zone and calendars into ticks.
+// It is pure: nothing here reads a clock.
 //
 // An expression is matched against civil time, the reading of a wall clock,
 // which is held as seconds since 1970-01-01 00:00 on that clock. The zone then
@@ -32,13 +32,16 @@ const (
 // A Schedule is a parsed expression in its zone. It never changes, so any
 // number of jobs and goroutines can share one.
 type Schedule struct {
-	calendar
-	// every is the seconds between ticks under @every, which has no calendar.
+	pattern
+	// every is the seconds between ticks under @every, which has no pattern.
 	every int64
 	// at is the tick of an @at, or zero.
 	at int64
 	// Only the ticks in [start, end) count.
 	start, end int64
+	// except gives the ticks of a schedule that has calendars, and moves is set
+	// in the schedule that is its first stage. Either may be nil.
+	except, moves *exception
 
 	fixed    bool
 	zone     *time.Location
@@ -69,8 +72,13 @@ func (s *Schedule) first(from int64) int64 {
 }
 
 func (s *Schedule) firstUnbounded(from int64) int64 {
-	if s.every > 0 {
-		return floor(from+s.every-1, s.every)
+	switch {
+	case s.except != nil:
+		return s.except.first(from)
+	case s.every > 0 && s.moves != nil:
+		return s.moves.firstInterval(s.every, from)
+	case s.every > 0:
+		return ceil(from, s.every)
 	}
 	for period := range s.zonePeriods(from, s.searchEnd(from)) {
 		if civil := s.match(period.lo, period.hi); civil != never {
@@ -80,14 +88,43 @@ func (s *Schedule) firstUnbounded(from int64) int64 {
 	return never
 }
 
+// last returns the last tick in (after, through], or never.
+func (s *Schedule) last(after, through int64) int64 {
+	last := s.first(after + 1)
+	if last > through {
+		return never
+	}
+	// Mostly there is only one. Otherwise the time that may have another is halved.
+	for probe := last + 1; last < through; probe = last + (through-last+1)/2 {
+		if tick := s.first(probe); tick <= through {
+			last = tick
+		} else {
+			through = probe - 1
+		}
+	}
+	return last
+}
+
+// match returns the first civil time in [lo, hi) that ticks, or never.
+func (s *Schedule) match(lo, hi int64) int64 {
+	if s.moves != nil {
+		return s.moves.match(&s.pattern, lo, hi)
+	}
+	return s.pattern.match(lo, hi)
+}
+
 // searchEnd returns an instant before which the first tick from another comes,
 // if there is one.
 func (s *Schedule) searchEnd(from int64) int64 {
 	if s.years == nil {
-		return from + horizon
+		return from + max(horizon, s.every)
+	}
+	end := newYear(s.years[len(s.years)-1] + 1)
+	if s.moves != nil {
+		end = s.moves.nearestDate(end-day, Later) + day
 	}
 	// No zone is a day behind UTC, and no gap is longer than a day.
-	return newYear(s.years[len(s.years)-1]+1) + 2*day
+	return end + 2*day
 }
 
 // A zonePeriod is a period in which the zone's offset does not change.
@@ -128,3 +165,6 @@ func (s *Schedule) zonePeriods(from, to int64) iter.Seq[zonePeriod] {
 func floor(n, unit int64) int64 {
 	return n - (n%unit+unit)%unit
 }
+
+// ceil rounds n up to a multiple of unit.
+func ceil(n, unit int64) int64 { return floor(n+unit-1, unit) }

@@ -1,9 +1,6 @@
 package schedule
 
-import (
-	"math/bits"
-	"time"
-)
+import "time"
 
 // A Set is the union of a job's schedules. Equal instants are one tick.
 type Set []*Schedule
@@ -50,57 +47,41 @@ func (ss Set) first(from int64) int64 {
 // countTicks counts the ticks in [from, to), and returns the last. The range is
 // at most a day long, and begins with a tick.
 func (ss Set) countTicks(from, to int64) (count, last int64) {
-	w := window{from: from, to: to}
+	// A tick that several schedules share has one bit, and so counts once.
+	b := bitmap{from: from, to: to}
 	for _, s := range ss {
-		s.addTicks(&w)
+		s.addTicks(&b)
 	}
-	for i, word := range w.words[:] {
-		if word != 0 {
-			count += int64(bits.OnesCount64(word))
-			last = from + int64(64*i+bits.Len64(word)-1)
-		}
-	}
-	return count, last
+	return b.count(), b.previous(to - 1)
 }
 
-// A window has a bit for each second in [from, to), so that a tick which
-// several schedules share counts once.
-type window struct {
-	from, to int64
-	words    [day/64 + 1]uint64
+// addTicks adds the schedule's ticks to b.
+func (s *Schedule) addTicks(b *bitmap) {
+	from, to := max(b.from, s.start), min(b.to, s.end)
+	switch {
+	case from >= to:
+	case s.except != nil:
+		s.except.addTicks(b, from, to)
+	case s.every > 0 && s.moves != nil:
+		for batch := range s.moves.batches(s.every, from) {
+			if batch.floor >= to {
+				break
+			}
+			b.addEvery(s.every, batch.from, min(batch.to, to))
+		}
+	case s.every > 0:
+		b.addEvery(s.every, ceil(from, s.every), to)
+	default:
+		s.addMatches(b, from, to)
+	}
 }
 
-// add sets the bit of at+n for each n in seconds, as far as that is before end.
-func (w *window) add(at int64, seconds set, end int64) {
-	if end-at < 64 {
-		seconds &= 1<<(end-at) - 1
-	}
-	i, shift := (at-w.from)/64, uint(at-w.from)%64
-	w.words[i] |= uint64(seconds) << shift
-	w.words[i+1] |= uint64(seconds) >> (64 - shift)
-}
-
-// addTicks adds the schedule's ticks to w, about a minute's worth at a time.
-func (s *Schedule) addTicks(w *window) {
-	from, to := max(w.from, s.start), min(w.to, s.end)
-	if from >= to {
-		return
-	}
-	if s.every > 0 {
-		var seconds set
-		var stride int64
-		for ; stride < 64; stride += s.every {
-			seconds |= 1 << stride
-		}
-		for at := s.first(from); at < to; at += stride {
-			w.add(at, seconds, to)
-		}
-		return
-	}
+// addMatches adds the ticks of a pattern in [from, to), about a minute's worth at a time.
+func (s *Schedule) addMatches(b *bitmap, from, to int64) {
 	for period := range s.zonePeriods(from, to) {
 		opening, end := period.start+period.offset, period.hi-period.offset
 		if s.match(period.lo, opening) != never {
-			w.add(period.start, 1, end)
+			b.add(period.start, 1, end)
 		}
 		for civil := s.match(max(period.lo, opening), period.hi); civil != never; civil = s.match(civil, period.hi) {
 			// The date and the hour match, so only the minute is in question
@@ -109,7 +90,7 @@ func (s *Schedule) addTicks(w *window) {
 			for stop := min(top+hour, period.hi); civil < stop; {
 				m, second := (civil-top)/minute, (civil-top)%minute
 				if s.minutes.has(int(m)) {
-					w.add(civil-period.offset, s.seconds>>second, end)
+					b.add(civil-period.offset, s.seconds>>second, end)
 				}
 				civil += minute - second
 			}

@@ -63,3 +63,24 @@ func offsetAt(zone *time.Location, at int64) (offset, end int64) {
 	}
 	return int64(seconds), end
 }
+
+// firstReading returns the instant at which a zone's wall clock first reaches a civil time.
+func firstReading(zone *time.Location, civil int64) int64 {
+	for at := civil - day; ; {
+		offset, end := offsetAt(zone, at)
+		if civil-offset < end {
+			return max(civil-offset, at)
+		}
+		at = end
+	}
+}
+
+// dateAt returns the latest date that a zone's wall clock has reached by an instant.
+func dateAt(zone *time.Location, at int64) int64 {
+	offset, _ := offsetAt(zone, at)
+	date := floor(at+offset, day)
+	if firstReading(zone, date+day) <= at { // The clocks have gone back over midnight.
+		return date + day
+	}
+	return date
+}

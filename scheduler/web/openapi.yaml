@@ -464,6 +464,8 @@ components:
         description: {type: string}
         schedule: {type: array, items: {type: string}}
         timezone: {type: string}
+        except: {type: array, items: {type: string}, description: The names of the calendars in which it has no ticks.}
+        shift: {type: string, enum: [earlier, later], description: Where the ticks go that its calendars exclude. Without it they are dropped.}
         state: {$ref: "#/components/schemas/State"}
         reason: {type: string, description: Why it waits or is paused.}
         next_run: {$ref: "#/components/schemas/TimeOrNull"}

@@ -186,6 +186,7 @@ func describeSchedules(job scheduler.JobStatus) []string {
 			if own := parsed.Zone().String(); own != zone.String() {
 				words[i] += " in " + own
 			}
+			words[i] += schedule.DescribeExceptions(job.Except, schedule.Shift(job.Shift))
 		}
 	}
 	return words

@@ -91,11 +91,14 @@ func (s *Summary) describe(job scheduler.Job, set schedule.Set, now time.Time) {
 			phrases = append(phrases, set[i].Describe()+" ("+set[i].Zone().String()+")")
 		}
 	}
+	if len(phrases) > 0 {
+		phrases[len(phrases)-1] += DescribeExceptions(s.written.Job)
+	}
 	switch s.When = strings.Join(phrases, "; "); {
 	case job.Disabled:
 		s.When = strings.TrimSuffix("disabled; "+s.When, "; ")
 	case job.Each.Stored:
-		s.When = "as each stored schedule says"
+		s.When = "as each stored schedule says" + DescribeExceptions(s.written.Job)
 	case len(phrases) == 0:
 		s.When = "only when triggered"
 	default:

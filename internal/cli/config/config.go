@@ -45,7 +45,7 @@ type Options struct {
 	// left as written, and are not checked.
 	Expand func(key string) bool
 
-	// SettingsOnly leaves out jobs, notifiers and included files.
+	// SettingsOnly leaves out jobs, calendars, notifiers and included files.
 	SettingsOnly bool
 
 	// Reading is told each path or glob pattern just before it is read, so that
@@ -131,6 +131,7 @@ type loader struct {
 	secretFiles map[string]string
 	// withheld names the variables that commands must not see.
 	withheld  []string
+	calendars map[string]calendar
 	notifiers map[string]scheduler.Notifier
 	// notifierSets lets jobs that name the same notifiers share one map.
 	notifierSets map[string]map[string]scheduler.Notifier
@@ -140,7 +141,7 @@ type loader struct {
 // others stay nodes until their turn, since keys may come in any order.
 type document struct {
 	Settings
-	include, notifiers, defaults, jobs *yaml.Node
+	include, calendars, notifiers, defaults, jobs *yaml.Node
 }
 
 func (l *loader) readMain(name string, data []byte) {
@@ -156,6 +157,7 @@ func (l *loader) readMain(name string, data []byte) {
 	if l.SettingsOnly {
 		return
 	}
+	d.readCalendars(doc.calendars)
 	d.readNotifiers(doc.notifiers)
 	base := d.readJobs(doc, template{})
 	if isNull(doc.include) {

@@ -99,6 +99,9 @@ func (d *decoder) readJob(name, n *yaml.Node, base template) {
 		d.config.unexpanded[name.Value] = d.unexpanded
 	}
 	spec.Name = name.Value
+	if len(spec.Except) == 0 && lookup(n, "shift") == nil {
+		spec.Shift = "" // An inherited shift is for the jobs that have calendars.
+	}
 	o := origin{section{d, slices.Clone(d.keys), n}, name, base.sections}
 	if !slices.ContainsFunc(d.problems[before:], d.mayExplainTask) {
 		d.buildTask(name, n, &spec)

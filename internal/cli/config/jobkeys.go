@@ -43,6 +43,8 @@ var policyKeys = []field[jobSpec]{
 	key("description", "Shown in the status and the dashboard.", publicText, func(j *jobSpec) *string { return &j.Description }),
 	key("enabled", "Default: true.", boolean(false), func(j *jobSpec) *bool { return &j.Disabled }),
 	key("timezone", "An IANA name. Default: UTC.", text, func(j *jobSpec) *string { return &j.Timezone }),
+	key("except", "Calendars in which the schedule has no ticks: weekends, or names from calendars.", listOf(calendarName), func(j *jobSpec) *[]scheduler.Calendar { return &j.Except }),
+	key("shift", "Moves the ticks that except excludes to the nearest allowed day, or out of their window. Default: none, which drops them.", shiftKind, func(j *jobSpec) *scheduler.Shift { return &j.Shift }),
 	key("jitter", "A delay of up to this, equal on all replicas.", span, func(j *jobSpec) *time.Duration { return &j.Jitter }),
 	key("timeout", "A longer run is stopped. Default: none, or 1m for http.", span, func(j *jobSpec) *time.Duration { return &j.Timeout }),
 	key("stop_grace", "From SIGTERM to SIGKILL. Default: 10s.", spanOrNone, func(j *jobSpec) *time.Duration { return &j.StopGrace }),

@@ -9,15 +9,19 @@ import (
 	"github.com/solocron/solocron/scheduler"
 )
 
-// schedules returns a job's schedules, or none if a variable is left in any.
+// schedules returns a job's schedules with its calendars applied, or none if a variable is left in any.
 func (l *loader) schedules(job *scheduler.Job) schedule.Set {
 	zone, err := schedule.LoadZone(job.Timezone)
-	if err != nil {
+	except, known := l.exceptions(job)
+	if err != nil || !known {
 		return nil
 	}
 	set := make(schedule.Set, len(job.Schedule))
 	for i, expr := range job.Schedule {
 		if set[i], err = l.scheduleCache.Parse(expr, zone, job.Name); err != nil {
+			return nil
+		}
+		if set[i], err = l.scheduleCache.Except(set[i], except); err != nil {
 			return nil
 		}
 	}
@@ -54,7 +58,9 @@ func (l *loader) warnOfTimes() {
 		}
 		zones[job.Name] = set[0].Zone()
 		o.warnOfSchedules(set, l.now)
-		if job.ExpectSuccessEvery > 0 && !job.Disabled && !chained[job.Name] && hasGap(set, job.ExpectSuccessEvery, l.now, probes) {
+		except, _ := l.exceptions(job)
+		except.Zone = set[0].Zone()
+		if job.ExpectSuccessEvery > 0 && !job.Disabled && !chained[job.Name] && hasGap(set, except, job.ExpectSuccessEvery, l.now, probes) {
 			d, n := o.find("expect_success_every")
 			limit := duration.Format(job.ExpectSuccessEvery)
 			if hasVariable(n) {
@@ -86,14 +92,14 @@ func (o origin) warnOfSchedules(set schedule.Set, now time.Time) {
 }
 
 // hasGap looks, at so many moments from t on, for a time of length in which
-// there is no tick.
-func hasGap(set schedule.Set, length time.Duration, t time.Time, probes int) bool {
+// there is no tick. What the calendars excuse does not count.
+func hasGap(set schedule.Set, except schedule.Exceptions, length time.Duration, t time.Time, probes int) bool {
 	for range probes {
 		tick := set.Next(t)
 		switch wait := tick.Sub(t); {
 		case tick.IsZero():
 			return false
-		case wait >= length:
+		case wait >= length && !tick.Before(except.Deadline(set, t, length)):
 			return true
 		default:
 			t = t.Add(max(wait, length/4))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/solocron/solocron/internal/param"
+	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/policy"
@@ -74,6 +75,7 @@ func (a *Admin) readCatalog(ctx context.Context, hash string) (catalog, error) {
 	}
 	jobs := catalog{}
 	var parser jobset.Parser
+	calendars := map[string]*schedule.Calendar{}
 	for _, e := range entries {
 		j := &jobset.Job{
 			Job: policy.Job{
@@ -86,12 +88,31 @@ func (a *Admin) readCatalog(ctx context.Context, hash string) (catalog, error) {
 		for _, name := range e.Notifiers {
 			j.Notifiers[name] = jobset.Notifier{} // Its name is enough to raise an alert.
 		}
+		var known bool
+		if j.Except, known = exceptionsOf(e, calendars); !known {
+			continue // It is better unknown here than given the wrong ticks.
+		}
 		// Its own replicas have checked it.
 		j.Params, _ = param.Compile(e.Params)
 		parser.Parse(j)
 		jobs[e.Name] = j
 	}
 	return jobs, nil
+}
+
+// exceptionsOf adds the calendars that an entry spells out to those of the entries before
+// it, and returns the entry's own. It reports false if this release cannot read one.
+func exceptionsOf(e store.CatalogEntry, calendars map[string]*schedule.Calendar) (schedule.Exceptions, bool) {
+	for key, spec := range e.Calendars {
+		if c, err := schedule.NewCalendar(spec); err == nil && c.Key() == key {
+			calendars[key] = c
+		}
+	}
+	except := schedule.Exceptions{Shift: e.Shift}
+	for _, key := range e.Except {
+		except.Calendars = append(except.Calendars, calendars[key])
+	}
+	return except, !slices.Contains(except.Calendars, nil)
 }
 
 func (d *directory) families() []*jobset.Job {

@@ -81,7 +81,7 @@ func specify(parser *jobset.Parser, family *jobset.Job, put Stored) (*jobset.Job
 	if err := family.Params.Check(spec.Params); err != nil {
 		return nil, err
 	}
-	instance, err := parser.WithSpec(family.Instance(put.Key), &spec)
+	instance, err := parser.Admit(family.Instance(put.Key), spec)
 	if err != nil {
 		return nil, err
 	}

@@ -27,8 +27,8 @@ func (j *Job) Instance(key string) *Job {
 	}
 	if slices.ContainsFunc(j.Schedule, (*schedule.Schedule).DependsOnJob) {
 		own := Job{Expressions: j.Expressions, Timezone: j.Timezone}
-		// If the instance's name picks a date that does not exist, the job's ticks serve.
-		if own.Name = instance.Name; new(Parser).Parse(&own) == nil {
+		// If the instance's name picks a date that does not exist or is excluded, the job's ticks serve.
+		if own.Name, own.Except = instance.Name, j.Except; new(Parser).Parse(&own) == nil {
 			instance.Schedule = own.Schedule
 		}
 	}

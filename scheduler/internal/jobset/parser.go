@@ -2,7 +2,9 @@ package jobset
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -18,7 +20,8 @@ type Parser struct {
 	cache schedule.Cache
 }
 
-type expression struct{ text, timezone string }
+// An expression is all that decides a schedule's ticks, but for the job's name.
+type expression struct{ text, timezone, exceptions string }
 
 // A Fault is a setting that does not parse.
 type Fault struct {
@@ -35,16 +38,20 @@ func (p *Parser) Parse(j *Job) (faults []Fault) {
 	}
 	for i, text := range j.Expressions {
 		parsed, err := p.cache.Parse(text, j.Zone, j.Name)
+		if err == nil && j.Spec == nil { // WithSpec applies a stored instance's calendars.
+			parsed, err = p.cache.Except(parsed, j.Except)
+		}
 		if err != nil {
 			faults = append(faults, Fault{"schedule", i, fmt.Errorf("%q: %w", text, err)})
 			continue
 		}
 		j.Schedule = append(j.Schedule, parsed)
-		j.Adoptions = append(j.Adoptions, policy.Adoption{ID: expression{text, j.Timezone}.id(), Added: time.Now()})
+		j.Adoptions = append(j.Adoptions, policy.Adoption{ID: expression{text, j.Timezone, j.Except.ID()}.id(), Added: time.Now()})
 	}
 	if len(j.Schedule) > 0 {
 		j.Zone = j.Schedule[0].Zone() // a CRON_TZ= prefix sets it too
 	}
+	j.Except.Zone = j.Zone
 	return faults
 }
 
@@ -66,15 +73,45 @@ func (p *Parser) WithSpec(instance *Job, spec *model.Spec) (*Job, error) {
 		// Under a new id, a schedule's ticks count from the put that brought it.
 		if tick := s.OneOff(); !tick.IsZero() {
 			j.Adoptions[i].ID = "@" + strconv.FormatInt(tick.Unix(), 36)
-		} else if spec.Start != 0 || spec.End != 0 {
-			j.Adoptions[i].ID = expression{fmt.Sprint(spec.Start, spec.End, spec.Schedule[i]), spec.Timezone}.id()
+		} else {
+			if spec.Start != 0 || spec.End != 0 {
+				j.Adoptions[i].ID = expression{fmt.Sprint(spec.Start, spec.End, spec.Schedule[i]), spec.Timezone, j.Except.ID()}.id()
+			}
+			// It is no error if calendars that came after the put leave it no tick.
+			s = s.Except(j.Except)
 		}
 		j.Schedule[i] = s.Between(spec.Start.TimeOrZero(), spec.End.TimeOrZero())
 	}
 	return &j, nil
 }
 
-// id names the schedule in a job's stored state, so it never changes.
+// Admit is WithSpec for a spec that is being put. It refuses a schedule that the job's
+// calendars leave no tick, and rewrites each @at that they move. A one-off meets the
+// calendars only here: if a later change could move it, it could run twice or never.
+func (p *Parser) Admit(instance *Job, spec model.Spec) (*Job, error) {
+	if zone, err := schedule.LoadZone(spec.Timezone); err == nil && len(instance.Except.Calendars) > 0 {
+		spec.Schedule = slices.Clone(spec.Schedule)
+		for i, text := range spec.Schedule {
+			written, err := p.cache.Parse(text, zone, instance.Name)
+			if err != nil {
+				break // WithSpec reports it.
+			}
+			excepted, err := p.cache.Except(written, instance.Except)
+			if err != nil {
+				return nil, fmt.Errorf("schedule: %q: %w", text, err)
+			}
+			if moved := excepted.OneOff(); !moved.Equal(written.OneOff()) {
+				// A zone prefix stays, since it sets the zone of the run's date.
+				prefix, _, _ := strings.Cut(text, "@")
+				spec.Schedule[i] = prefix + "@at " + moved.Format(time.RFC3339)
+			}
+		}
+	}
+	return p.WithSpec(instance, &spec)
+}
+
+// id names the schedule in a job's stored state, so it never changes. Other calendars
+// make another schedule, whose ticks count only from the change.
 func (e expression) id() string {
-	return strconv.FormatUint(xxhash.Sum64String(e.timezone+" "+e.text)>>24, 36)
+	return strconv.FormatUint(xxhash.Sum64String(e.exceptions+e.timezone+" "+e.text)>>24, 36)
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/store"
 )
@@ -34,7 +35,7 @@ func (p *CatalogPublisher) Do(ctx context.Context, cluster Cluster) {
 }
 
 func (p *CatalogPublisher) entries() []store.CatalogEntry {
-	entries := []store.CatalogEntry{}
+	entries, described := []store.CatalogEntry{}, map[string]bool{}
 	for _, name := range p.jobs.Names() {
 		if j := p.jobs.Get(name); j != nil {
 			entries = append(entries, store.CatalogEntry{
@@ -43,7 +44,19 @@ func (p *CatalogPublisher) entries() []store.CatalogEntry {
 				Format: j.Format, Each: j.Each, Keys: j.Keys, Params: j.Params.Rules(), Jitter: j.Jitter, CatchUp: j.CatchUp, Window: j.Window,
 				Silence: j.Silence, Notifiers: slices.Sorted(maps.Keys(j.Notifiers)), NotifyOn: j.NotifyOn,
 			})
+			addCalendars(&entries[len(entries)-1], j.Except, described)
 		}
 	}
 	return entries
+}
+
+// addCalendars gives an entry its exceptions, and spells out the calendars that are not yet described.
+func addCalendars(e *store.CatalogEntry, except schedule.Exceptions, described map[string]bool) {
+	e.Shift, e.Calendars = except.Shift, map[string]schedule.CalendarSpec{}
+	for _, c := range except.Calendars {
+		key := c.Key()
+		if e.Except = append(e.Except, key); !described[key] {
+			e.Calendars[key], described[key] = c.Spec(), true
+		}
+	}
 }

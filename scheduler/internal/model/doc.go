@@ -15,6 +15,8 @@ const (
 	CleanupFormat = 2
 	// InstanceFormat is the first that knows of params, instances and postponed runs.
 	InstanceFormat = 2
+	// CalendarFormat is the first that knows of calendars.
+	CalendarFormat = 2
 	// Format is this release's.
 	Format = 2
 )

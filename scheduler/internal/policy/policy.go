@@ -54,6 +54,8 @@ type Job struct {
 	Format int
 
 	Schedule schedule.Set
+	// Except has been applied to Schedule.
+	Except schedule.Exceptions
 	// Adoptions has one entry for each of Schedule.
 	Adoptions []Adoption
 	Jitter    time.Duration

@@ -114,12 +114,16 @@ func (d *decision) silenceAt() Millis {
 		}
 		since = max(since, pause.Until)
 	}
-	return since.Add(d.job.Silence)
+	return model.At(d.job.Except.Deadline(d.job.Schedule, since.Time(), d.job.Silence))
 }
 
 func (d *decision) watchSilence() {
 	if at := d.silenceAt(); at != 0 && d.Now >= at {
 		d.st.Silent, d.Dirty = true, true
-		d.Notices = append(d.Notices, Notice{Kind: model.AlertSilence, Reason: "no run has succeeded for " + duration.Format(d.job.Silence)})
+		reason := "no run has succeeded for " + duration.Format(d.job.Silence)
+		if len(d.job.Except.Calendars) > 0 {
+			reason += " of the time that its calendars allow"
+		}
+		d.Notices = append(d.Notices, Notice{Kind: model.AlertSilence, Reason: reason})
 	}
 }

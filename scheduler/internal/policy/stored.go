@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/solocron/solocron/internal/duration"
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -25,6 +27,9 @@ func Put(before, after *Job, old *model.State, facts Facts) (*Plan, error) {
 	}
 	// What has come due belongs to the schedule and the params that are replaced.
 	d.Able = true
+	if old.Spec != nil {
+		d.register()
+	}
 	d.admitTicks(d.Now)
 
 	st := d.st
@@ -115,7 +120,11 @@ func (d *decision) admitOneOffs(through Millis) bool {
 func (d *decision) settleStored(paused bool) {
 	st := d.st
 	st.Parked = paused && (st.Pause == nil || !st.Pause.Holds(d.Now))
-	if d.Dirty = d.Dirty || st.Parked != d.Old.Parked; st.Busy() || d.next(st.Mark) != 0 {
+	withheld := d.job.Schedule.Withholds(d.Now.Time())
+	if withheld {
+		st.Due = st.Due.Sooner(d.nextReview())
+	}
+	if d.Dirty = d.Dirty || st.Parked != d.Old.Parked; withheld || st.Busy() || d.next(st.Mark) != 0 {
 		return
 	}
 
@@ -131,6 +140,14 @@ func (d *decision) settleStored(paused bool) {
 	} else {
 		st.Due = end + 1
 	}
+}
+
+// nextReview returns when a stored instance is next looked at, in case its job's calendars
+// have changed. That is once a day, at a time that its name picks.
+func (d *decision) nextReview() Millis {
+	const day = Millis(24 * time.Hour / time.Millisecond)
+	phase := Millis(xxhash.Sum64String(d.job.Name) % uint64(day))
+	return d.Now + day - (d.Now+day-phase)%day
 }
 
 // remove deletes all of an instance.

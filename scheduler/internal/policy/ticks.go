@@ -69,6 +69,14 @@ func (d *decision) register() {
 func (d *decision) inUseSince(adoption Adoption) Millis {
 	added := d.Now.Add(-d.Local.Sub(adoption.Added))
 	switch {
+	case d.job.Each == model.EachStored && d.st.Spec != nil:
+		// A put stamps its own schedules, so the job's calendars have changed. The instance
+		// learns of that only when it is due, and keeps the tick for which it is due.
+		changed := d.Now.Sooner(d.ConfigSince)
+		if d.Old.Due != 0 {
+			changed = min(changed, d.Old.Due.Add(-d.job.Jitter)-1)
+		}
+		return max(changed, d.st.Spec.Changed)
 	case d.job.Each == model.EachStored || d.HostAway:
 		return d.Now
 	case d.job.Each != model.EachReplica:

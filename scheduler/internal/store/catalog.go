@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/param"
+	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
@@ -39,6 +40,12 @@ type CatalogEntry struct {
 	Silence   time.Duration         `json:"silence,omitempty"`
 	Notifiers []string              `json:"notifiers,omitempty"`
 	NotifyOn  []model.AlertKind     `json:"notify_on,omitempty"`
+
+	// Except has the keys of the job's calendars. A calendar can be long, so only the
+	// first entry that uses one has it in Calendars.
+	Except    []string                         `json:"except,omitempty"`
+	Shift     schedule.Shift                   `json:"shift,omitempty"`
+	Calendars map[string]schedule.CalendarSpec `json:"calendars,omitempty"`
 }
 
 // catalogKeys names the two parts of a catalog. The first release takes requests for
