@@ -110,6 +110,32 @@ func TestPlacesSurviveDeaths(t *testing.T) {
 	check(t, living.Release(t.Context()))
 }
 
+func TestOnlyTheFirstWaiterAsksAtEachExpiry(t *testing.T) {
+	t.Parallel()
+	const limit = 30
+	url := redistest.URL(t)
+	rdb, tapped, locks := connect(t, url), connect(t, url), open(t, url, lock.WithLimit(limit))
+	tap := tapInto(tapped)
+	fill(t, open(t, url, lock.WithTTL(time.Hour)), "a", limit)
+	var ahead []<-chan outcome
+	for range limit - 1 {
+		ahead = append(ahead, enqueue(t.Context(), t, rdb, locks, "a"))
+	}
+	enqueue(t.Context(), t, rdb, over(t, tapped), "a", lock.WithLimit(limit))
+
+	// As after a death, all places but one expire one after another, over 3 s.
+	for i, key := range rdb.Keys(t.Context(), prefix+"lock:*").Val()[1:] {
+		rdb.Set(t.Context(), key, "dead h 1 1 0 - dead", 2*time.Second+time.Duration(i)*100*time.Millisecond)
+	}
+	start, calls := time.Now(), tap.calls.Load()
+	for _, waiter := range ahead {
+		receive(t, "a dead holder's place", waiter).must(t)
+	}
+	if n := tap.calls.Load() - calls; n > 4+int64(time.Since(start)/time.Second) {
+		t.Errorf("the last waiter made %d calls in %v", n, time.Since(start))
+	}
+}
+
 func TestUnheardGrantTakesOnePlace(t *testing.T) {
 	t.Parallel()
 	url := redistest.URL(t)

@@ -8,7 +8,7 @@
 -- a token, a TTL and "run holder".
 --
 -- Returns for each request a place's number, a space, and what batch.lua would say
--- of that place. A refusal is about the place that expires first.
+-- of that place.
 
 local RELEASE, WAIT = '0', '2'
 local channel, count = ARGV[1], tonumber(ARGV[2])
@@ -53,14 +53,17 @@ end
 
 -- serve offers free places to the waiters in order, as lease.lua's offer does, with
 -- "offer token fence place". It returns whether nobody is left waiting.
-local function serve(s)
+--
+-- Only the first waiter watches for the next expiry (see refusal). If places are
+-- expiring, its successor is woken to take that over.
+local function serve(s, expiring)
   local served = false
   while true do
     local token, entry = firstWaiter(s.queue)
     if not token then return true end
     local n = now >= s.opens and firstFree(s, token)
     if not n then
-      if served and s.places.kept then wakeFirst(s.queue) end
+      if served and expiring then wakeFirst(s.queue) end
       return false
     end
     leave(s.queue, token)
@@ -73,26 +76,29 @@ end
 local function giveUp(s, token)
   local n = placeOf(s, token)
   if n then free(s, n) else leave(s.queue, token) end
-  serve(s)
+  serve(s, s.places.kept)
   return n and n .. ' 1' or '0 0'
 end
 
+-- refusal names a held place, at whose expiry the caller asks again. That is the
+-- earliest to expire for the first waiter, and the latest for the others, or they
+-- would all ask at every expiry.
 local function refusal(s, token)
-  local first
-  for n = 1, limitOf(token) do
-    if s.values[n] and (not first or expiry(s, n) < expiry(s, first)) then first = n end
+  local gated, sign, named = now < s.opens, firstWaiter(s.queue) == token and 1 or -1, nil
+  if not firstFree(s, token) or not gated then
+    for n = 1, limitOf(token) do
+      if s.values[n] and (not named or sign * expiry(s, n) < sign * expiry(s, named)) then named = n end
+    end
   end
-  local gated = now < s.opens
-  if gated and firstFree(s, token) then first = nil end
-  local expires = first and expiry(s, first) or s.opens
-  return table.concat({first or 0, 'busy', text(fence), nowText, text(expires), tostring(gated), first and s.values[first] or ''}, ' ')
+  local expires = named and expiry(s, named) or s.opens
+  return table.concat({named or 0, 'busy', text(fence), nowText, text(expires), tostring(gated), named and s.values[named] or ''}, ' ')
 end
 
 local function ask(s, verb, token, ttl, who)
   local own = placeOf(s, token)
   -- A grant whose reply was lost is of no use once it is revoked or held up by a roll call.
   if own and (now < s.opens or parse(s.values[own]).flag == 'r') then free(s, own) end
-  local nobodyWaits = serve(s)
+  local nobodyWaits = serve(s, true) -- A release would have handed on any place that has not expired.
   local n = placeOf(s, token) or nobodyWaits and now >= s.opens and firstFree(s, token)
   if n then return n .. ' ' .. take(s, n, token, ttl, who) end
   if verb == WAIT then join(s.queue, token, ttl, who, channel) end
