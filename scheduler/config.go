@@ -43,6 +43,9 @@ type Config struct {
 	// the log and the status, such as "persistence". docs/redis.md names them.
 	MuteWarnings []string
 
+	// Middleware wraps the task of each of this replica's jobs. The first is the outermost.
+	Middleware []Middleware
+
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
 	// QuietOutput keeps jobs' output out of the log.
@@ -60,7 +63,7 @@ func (c Config) complete() (Config, error) {
 		c.Name, err = os.Hostname()
 	}
 	c.Namespace = cmp.Or(c.Namespace, lease.DefaultNamespace)
-	c.Labels, c.MuteWarnings = maps.Clone(c.Labels), slices.Clone(c.MuteWarnings)
+	c.Labels, c.MuteWarnings, c.Middleware = maps.Clone(c.Labels), slices.Clone(c.MuteWarnings), slices.Clone(c.Middleware)
 	c.Drain = cmp.Or(c.Drain, 15*time.Second)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	if fault := notNegative(c.MaxRunning); fault != nil {
@@ -68,6 +71,9 @@ func (c Config) complete() (Config, error) {
 	}
 	if fault := notNegative(c.WaitReplicas); fault != nil {
 		err = errors.Join(err, fmt.Errorf("WaitReplicas %w", fault))
+	}
+	if i := slices.IndexFunc(c.Middleware, func(m Middleware) bool { return m == nil }); i >= 0 {
+		err = errors.Join(err, fmt.Errorf("Middleware[%d] is nil", i))
 	}
 	for _, kind := range c.MuteWarnings {
 		if fault := oneOf(kind, redisconn.WarningKinds()...); fault != nil {

@@ -35,6 +35,9 @@ func (s *Scheduler) put(j Job, replace bool) error {
 	if len(faults) > 0 {
 		return joinFaults(faults)
 	}
+	if err := s.wrap(compiled); err != nil {
+		return err
+	}
 
 	d := &s.definitions
 	d.Lock()
@@ -66,6 +69,7 @@ func (s *Scheduler) put(j Job, replace bool) error {
 	}
 	d.byName[j.Name] = &j
 	s.engine.JobChanged(j.Name, s.jobs.Put(compiled))
+	s.trimmer.Wake()
 	return nil
 }
 
@@ -108,12 +112,16 @@ func (s *Scheduler) Replace(jobs []Job) error {
 	if len(faults) > 0 {
 		return joinFaults(faults)
 	}
+	if err := s.wrap(compiled...); err != nil {
+		return err
+	}
 	s.definitions.Lock()
 	s.definitions.byName = byName
 	s.jobs.Replace(compiled)
 	s.definitions.Unlock()
 
 	s.engine.JobsReplaced()
+	s.trimmer.Wake()
 	if s.started.Load() {
 		s.events.Emit(events.Event{Kind: events.Reloaded})
 	}

@@ -189,6 +189,20 @@ func Private(rdb redis.UniversalClient) bool {
 	return ok && c.Options().Network == EmbeddedURL
 }
 
+// testAddr marks the client of a user's test.
+const testAddr = "solocrontest"
+
+// ForTest returns another client of the embedded store that private is a client of.
+func ForTest(private *redis.Client) *redis.Client {
+	return newClient(&redis.Options{Network: EmbeddedURL, Addr: testAddr, MaxRetries: resends, Dialer: private.Options().Dialer})
+}
+
+// InTest reports whether rdb came from ForTest.
+func InTest(rdb redis.UniversalClient) bool {
+	c, ok := rdb.(*redis.Client)
+	return ok && Private(c) && c.Options().Addr == testAddr
+}
+
 // Mode is "standalone", "sentinel", "cluster" or "embedded". It works on any
 // go-redis client and does no I/O.
 func Mode(rdb redis.UniversalClient) string {

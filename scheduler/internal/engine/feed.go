@@ -89,8 +89,12 @@ func (l *loop) reserve(ctx context.Context, wants []store.Want) error {
 	}
 	for i, reserved := range found {
 		f := l.feeds[wants[i].Job]
+		pace := l.pace()
+		if wants[i].Paused { // Nothing tells of a pause that runs out.
+			pace = model.Heartbeat
+		}
 		// Looking on the second, not a second from now, lets all feeds share one call.
-		f.next = reserved.Next.Sooner(l.session.view.Now/1000*1000 + 1000)
+		f.next = reserved.Next.Sooner((l.session.view.Now / 1000 * 1000).Add(pace))
 		for _, instance := range reserved.Instances {
 			l.admit(f, instance)
 		}

@@ -69,7 +69,10 @@ func (l *loop) beat(ctx context.Context) error {
 	l.heartbeat.announce, l.heartbeat.saidFull = false, b.Info.Full
 
 	// The next beat comes just after the next due time, to take over if need be.
-	wait := model.Heartbeat
+	if reply.AlertsDue || len(reply.Overdue.Entries) > 0 {
+		l.rouse()
+	}
+	wait := l.pace()
 	if reply.NextDue != 0 {
 		wait = min(wait, l.Clock.Until(reply.NextDue.Add(takeoverDelay)))
 	}

@@ -38,10 +38,12 @@ type loop struct {
 	leaving  bool
 	// awaited counts the members that missed the roll call, while jobs wait for them.
 	awaited int
+	// busyAt is when the loop was last roused.
+	busyAt time.Time
 }
 
 func newLoop(runContext context.Context, e *Engine) *loop {
-	l := &loop{Config: &e.config, engine: e, runContext: runContext, feeds: map[string]*feed{}}
+	l := &loop{Config: &e.config, engine: e, runContext: runContext, feeds: map[string]*feed{}, busyAt: time.Now()}
 	l.slots = slotTable{byName: map[string]*slot{}, visitors: map[string]int{}}
 	l.session = session{self: l.ID, store: l.Store, clock: l.Clock, events: l.Events, watermark: &e.watermark, onEpoch: l.enterEpoch}
 	l.onRunEnd = func(r runner.Result) { e.mailbox.post(func(m *mail) { m.ended = append(m.ended, r) }) }
@@ -69,7 +71,9 @@ func (l *loop) run(ctx context.Context) {
 			_ = clock.Sleep(ctx, retryPause) // the loop's condition sees to the error
 		default:
 			l.reportReady()
-			if !worked {
+			if worked {
+				l.rouse()
+			} else {
 				l.sleep(ctx, timer)
 			}
 		}
@@ -136,6 +140,7 @@ func (l *loop) sleep(ctx context.Context, timer *time.Timer) {
 	select {
 	case <-timer.C:
 	case <-l.engine.mailbox.arrived:
+		l.rouse()
 	case <-ctx.Done():
 	}
 }

@@ -18,16 +18,33 @@ const trimTimeout = 10 * time.Minute
 type Trimmer struct {
 	store *store.Store
 	jobs  *jobset.Set
+	wake  chan struct{}
 }
 
 // NewTrimmer returns the Trimmer of the jobs in a set.
-func NewTrimmer(s *store.Store, jobs *jobset.Set) *Trimmer { return &Trimmer{store: s, jobs: jobs} }
+func NewTrimmer(s *store.Store, jobs *jobset.Set) *Trimmer {
+	return &Trimmer{store: s, jobs: jobs, wake: make(chan struct{}, 1)}
+}
+
+// Wake says that the jobs may have changed. It never blocks.
+func (t *Trimmer) Wake() {
+	select {
+	case t.wake <- struct{}{}:
+	default:
+	}
+}
 
 // Run applies the jobs' limits at the start and after each change, until ctx is done.
 func (t *Trimmer) Run(ctx context.Context) {
 	for applied := ""; clock.Sleep(ctx, model.Heartbeat) == nil; {
-		if hash := t.jobs.Summary().ConfigHash(); hash != applied && store.Do(ctx, trimTimeout, t.apply) == nil {
-			applied = hash
+		hash := t.jobs.Summary().ConfigHash()
+		if hash != applied && store.Do(ctx, trimTimeout, t.apply) != nil {
+			continue
+		}
+		applied = hash
+		select {
+		case <-t.wake:
+		case <-ctx.Done():
 		}
 	}
 }

@@ -36,6 +36,8 @@ type Uploader struct {
 	store       *store.Store
 	jobs        *jobset.Set
 	connections chan struct{}
+	// begun wakes Run, which rests while there is nothing to do.
+	begun chan struct{}
 
 	mu      sync.Mutex
 	live    map[*upload]struct{}
@@ -60,7 +62,7 @@ type upload struct {
 // NewUploader returns an Uploader, which does its periodic work in Run.
 func NewUploader(s *store.Store, jobs *jobset.Set) *Uploader {
 	return &Uploader{
-		store: s, jobs: jobs, connections: make(chan struct{}, maxConnections),
+		store: s, jobs: jobs, connections: make(chan struct{}, maxConnections), begun: make(chan struct{}, 1),
 		live: map[*upload]struct{}{}, sincePruned: map[string]int{},
 	}
 }
@@ -72,6 +74,13 @@ func (u *Uploader) Run(ctx context.Context) {
 		live, unsaved, toPrune := slices.Collect(maps.Keys(u.live)), u.unsaved, u.toPrune
 		u.unsaved, u.toPrune = nil, nil
 		u.mu.Unlock()
+		if len(live)+len(unsaved)+len(toPrune) == 0 {
+			select {
+			case <-u.begun:
+			case <-ctx.Done():
+			}
+			continue
+		}
 
 		// After one failure the round makes no more calls, since Redis is likely to be away.
 		var err error
@@ -104,6 +113,10 @@ func (u *Uploader) begin(run *Run, capture *output.Capture) *upload {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.live[up] = struct{}{}
+	select {
+	case u.begun <- struct{}{}:
+	default:
+	}
 	return up
 }
 

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"strings"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // A Hint is a published message that says to look at something now. It only
@@ -27,7 +29,11 @@ const (
 func (s *Store) Listen(ctx context.Context, f func(Hint)) {
 	subscription := s.Client.Subscribe(ctx, s.Hints())
 	defer context.AfterFunc(ctx, func() { subscription.Close() })()
-	for message := range subscription.Channel() {
+	var options []redis.ChannelOption
+	if s.InTest() { // Pings would be most of the cost of a day on a fake clock.
+		options = append(options, redis.WithChannelHealthCheckInterval(0))
+	}
+	for message := range subscription.Channel(options...) {
 		switch kind, subject, _ := strings.Cut(message.Payload, " "); kind {
 		case "check":
 			f(Hint{HintLock, subject})

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/lease"
+	"github.com/solocron/solocron/internal/redisconn"
 	"github.com/solocron/solocron/scheduler/internal/clock"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
@@ -57,6 +58,9 @@ func New(space *lease.Space, config Config) *Store {
 
 // RollCallTime returns how long a roll call stays open, and a new member waits.
 func (s *Store) RollCallTime() time.Duration { return s.config.RollCallTime }
+
+// InTest reports whether the store is that of package solocrontest, whose members doze when they are idle.
+func (s *Store) InTest() bool { return redisconn.InTest(s.Client) }
 
 func (s *Store) historyKey(job string) string { return s.Key("history:" + job) }
 func (s *Store) outputKey(job string) string  { return s.Key("output:" + job) }
