@@ -17,6 +17,7 @@ import (
 type reloader struct {
 	source    *configSource
 	scheduler *scheduler.Scheduler
+	server    *server
 	log       *queuedLog
 	started   config.Settings
 	names     map[string]bool // These are the names of the jobs in force.
@@ -60,6 +61,7 @@ func (r *reloader) reload(ctx context.Context) {
 		return
 	}
 	r.names = jobNames(loaded.Jobs)
+	r.server.apply(loaded.Settings)
 	r.log.setLevel(loaded.Log.Level)
 	r.log.Info("config reloaded", "jobs", len(loaded.Jobs))
 	for _, warning := range warnings {
@@ -117,8 +119,7 @@ func needRestart(a, b config.Settings) []string {
 		"redis.durable":       a.Redis.Durable == b.Redis.Durable,
 		"redis.tls":           a.Redis.TLS == b.Redis.TLS,
 		"http.listen":         a.HTTP.Listen == b.HTTP.Listen,
-		"http.token":          a.HTTP.Token == b.HTTP.Token,
-		"http.read_token":     a.HTTP.ReadToken == b.HTTP.ReadToken,
+		"http.tls":            a.HTTP.UsesTLS() == b.HTTP.UsesTLS(),
 		"http.external_url":   a.HTTP.ExternalURL == b.HTTP.ExternalURL,
 		"replica.name":        a.Replica.Name == b.Replica.Name,
 		"replica.labels":      maps.Equal(a.Replica.Labels, b.Replica.Labels),

@@ -1,6 +1,8 @@
 package cmd
 
 import (
+	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/solocron/solocron/internal/cli/client"
 	"github.com/solocron/solocron/internal/cli/table"
+	"github.com/solocron/solocron/internal/tlsfiles"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -32,14 +35,33 @@ func remote(c *cobra.Command, run func(api *client.Client, args []string) error)
 	return c
 }
 
+// connect returns a client of the replica that the flags, the variables or the config name.
 func connect(c *cobra.Command) (*client.Client, error) {
-	url, token, err := replicaSettings(c)
+	settings, err := sectionSettings(c, "http", listenSetting, tokenSetting)
 	if err != nil {
 		return nil, err
 	}
-	api, err := client.New(url, token)
+	server := settings.HTTP
+	url := cmp.Or(urlSetting.value(c), localURL(server), server.ExternalURL)
+	if url == "" {
+		return nil, usageErrorf("http.listen is off: name a replica that serves HTTP with --url")
+	}
+	api, err := client.New(url, cmp.Or(server.Token, server.ReadToken))
 	if err != nil {
 		return nil, usageError(err)
+	}
+	if path, source := caFileSetting.given(c); path != "" {
+		roots, err := tlsfiles.Roots(path)
+		if err != nil {
+			return nil, usageErrorf("%s: %w", source, err)
+		}
+		api.UseTLS(&tls.Config{RootCAs: roots})
+	} else if server.UsesTLS() && url == localURL(server) {
+		pinned, err := tlsfiles.Pin(server.TLS.CertFile)
+		if err != nil {
+			return nil, usageErrorf("http.tls.cert_file: %w", err)
+		}
+		api.UseTLS(pinned)
 	}
 	return api, nil
 }
@@ -51,7 +73,10 @@ func withAdvice(err error) error {
 		return nil
 	}
 	code, text := exitCode(err), table.Clean(err.Error())
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch refusal, refused := errors.AsType[*client.Error](err); {
+	case untrusted:
+		text += "\nGive a private authority with --ca-file or SOLOCRON_CA_FILE, and in --url a name that the certificate has."
 	case errors.Is(err, client.ErrUnreachable):
 		text += "\nIs a replica running there? Name another with --url or SOLOCRON_URL."
 	case refused && refusal.Code == http.StatusUnauthorized:

@@ -105,7 +105,8 @@ func (a *app) runReplica(ctx context.Context, source *configSource) error {
 	if err := s.Replace(loaded.Jobs); err != nil {
 		return usageError(err)
 	}
-	url, stopServing, err := serveHTTP(s, settings.HTTP, log.Logger)
+	server := newServer(settings, log.Logger)
+	url, stopServing, err := server.start(s, settings.HTTP)
 	if err != nil {
 		return err
 	}
@@ -123,7 +124,7 @@ func (a *app) runReplica(ctx context.Context, source *configSource) error {
 	defer end()
 	accepting, drain := context.WithCancel(alive)
 	defer drain()
-	background.Go(func() { (&reloader{source, s, log, settings, jobNames(loaded.Jobs)}).run(accepting, hangups) })
+	background.Go(func() { (&reloader{source, s, server, log, settings, jobNames(loaded.Jobs)}).run(accepting, hangups) })
 	background.Go(func() { stopOnSignals(alive, stops, log.Logger, drain, s.Interrupt) })
 	defer log.Info("stopped")
 	return s.Run(accepting)

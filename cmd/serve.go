@@ -1,31 +1,64 @@
 package cmd
 
 import (
+	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
+	"github.com/solocron/solocron/internal/access"
 	"github.com/solocron/solocron/internal/capacity"
 	"github.com/solocron/solocron/internal/cli/config"
+	"github.com/solocron/solocron/internal/cli/oidc"
 	"github.com/solocron/solocron/scheduler"
-	"github.com/solocron/solocron/scheduler/metrics"
 	"github.com/solocron/solocron/scheduler/web"
 )
 
-// serveHTTP starts a replica's server. stop gives open requests a second to
-// finish, and returns when the server has ended.
-func serveHTTP(s *scheduler.Scheduler, settings config.HTTP, log *slog.Logger) (url string, stop func(), err error) {
+// A server is a replica's HTTP server, with what a reload can change of it.
+type server struct {
+	log            *slog.Logger
+	guard          *access.Guard
+	privateMetrics atomic.Bool
+	certificate    certificate
+
+	// The issuer is kept while its options stay, since it has the keys that outlast its outage.
+	oidc   oidc.Options
+	issuer access.Issuer
+}
+
+func newServer(settings config.Settings, log *slog.Logger) *server {
+	s := &server{log: log, guard: access.NewGuard(access.Policy{}), certificate: certificate{log: log}}
+	s.apply(settings)
+	return s
+}
+
+// apply puts settings in force, for open streams and logged-in browsers too.
+func (s *server) apply(settings config.Settings) {
+	h := settings.HTTP
+	if h.OIDC != s.oidc {
+		if s.oidc, s.issuer = h.OIDC, nil; h.OIDC.Issuer != "" {
+			s.issuer = oidc.New(h.OIDC)
+		}
+	}
+	s.guard.Set(access.Policy{Rules: append(access.TokenRules(h.Token, h.ReadToken), settings.Access...), Issuer: s.issuer})
+	s.privateMetrics.Store(h.Metrics == config.MetricsPrivate)
+	if h.UsesTLS() {
+		s.certificate.use(h.TLS)
+	}
+}
+
+// start begins to serve. stop gives open requests a second to finish, and returns when the server has ended.
+func (s *server) start(replica *scheduler.Scheduler, settings config.HTTP) (url string, stop func(), err error) {
 	if settings.Listen == config.ListenOff {
 		return config.ListenOff, func() {}, nil
 	}
@@ -35,8 +68,9 @@ func serveHTTP(s *scheduler.Scheduler, settings config.HTTP, log *slog.Logger) (
 	}
 	server := &http.Server{
 		Addr:              listener.Addr().String(), // The handler reads this to know who can reach it.
-		Handler:           replicaHandler(s, settings),
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		Handler:           s.handler(replica, settings.ExternalURL),
+		BaseContext:       func(net.Listener) context.Context { return access.NewContext(context.Background(), s.guard) },
+		ErrorLog:          log.New(serverLog{s.log}, "", 0),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,
 		WriteTimeout:      30 * time.Second, // The handler extends this while it streams output.
@@ -44,13 +78,18 @@ func serveHTTP(s *scheduler.Scheduler, settings config.HTTP, log *slog.Logger) (
 		MaxHeaderBytes:    64 << 10,
 		ConnState:         newConnectionCap(capacity.Read().Connections()).connState,
 	}
+	if settings.UsesTLS() {
+		// HTTP/2 is not offered, since one connection could then hold any number of requests.
+		listener = tls.NewListener(listener, &tls.Config{GetCertificate: s.certificate.get})
+	}
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			log.Error("the HTTP server has stopped", "error", err)
+			s.log.Error("the HTTP server has stopped", "error", err)
 		}
 	})
-	return localURL(listener.Addr().String()), func() {
+	settings.Listen = listener.Addr().String()
+	return localURL(settings), func() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
 		if server.Shutdown(ctx) != nil {
@@ -62,13 +101,11 @@ func serveHTTP(s *scheduler.Scheduler, settings config.HTTP, log *slog.Logger) (
 	}, nil
 }
 
-func replicaHandler(s *scheduler.Scheduler, settings config.HTTP) http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(metrics.Collector(s), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	scrape := promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8})
-	api := web.Handler(s, web.Config{Token: settings.Token, ReadToken: settings.ReadToken, ExternalURL: settings.ExternalURL})
+func (s *server) handler(replica *scheduler.Scheduler, externalURL string) http.Handler {
+	scrape := metricsHandler(replica, s.guard, s.privateMetrics.Load)
+	api := web.Handler(replica, web.Config{ExternalURL: externalURL})
 	prefix := ""
-	if external, err := url.Parse(settings.ExternalURL); err == nil {
+	if external, err := url.Parse(externalURL); err == nil {
 		prefix = strings.TrimRight(external.Path, "/")
 	}
 	// A ServeMux would redirect paths that it finds unclean, as one with a lock's
@@ -80,4 +117,16 @@ func replicaHandler(s *scheduler.Scheduler, settings config.HTTP) http.Handler {
 			api.ServeHTTP(w, r)
 		}
 	})
+}
+
+// serverLog takes the complaints of net/http.
+type serverLog struct{ log *slog.Logger }
+
+func (l serverLog) Write(line []byte) (int, error) {
+	level := slog.LevelWarn
+	if bytes.Contains(line, []byte("TLS handshake error")) { // Each TCP probe of a load balancer causes one.
+		level = slog.LevelDebug
+	}
+	l.log.Log(context.Background(), level, string(bytes.TrimSpace(line)))
+	return len(line), nil
 }

@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -37,9 +36,10 @@ var (
 	logLevelSetting  = setting{"log-level", "the least `level` to log: debug, info, warn or error", "log.level", func(s *config.Settings) *string { return &s.Log.Level }, config.CheckLogLevel}
 	logFormatSetting = setting{"log-format", "the log's `format`: auto, text or json", "log.format", func(s *config.Settings) *string { return &s.Log.Format }, config.CheckLogFormat}
 
-	// These two are not in the file.
+	// These are not in the file.
 	configSetting = setting{flag: "config"}
 	urlSetting    = setting{flag: "url", usage: "the `URL` of any replica"}
+	caFileSetting = setting{flag: "ca-file", usage: "a PEM `file` with the authority of the replica's certificate"}
 )
 
 func (s setting) variable() string {
@@ -122,7 +122,8 @@ func sectionSettings(c *cobra.Command, section string, settings ...setting) (con
 	}
 	if path := configSetting.value(c); path != "" {
 		loaded, err := config.Load(path, config.Options{SettingsOnly: true, Expand: func(key string) bool {
-			return strings.HasPrefix(key, section+".") && given.leaves(key)
+			// Only a replica needs the issuer's secret, or the server's key.
+			return strings.HasPrefix(key, section+".") && !strings.HasPrefix(key, "http.oidc") && key != "http.tls.key_file" && given.leaves(key)
 		}})
 		if err != nil {
 			return resolved, configError(err)
@@ -145,30 +146,20 @@ func configError(err error) error {
 	return usageError(err)
 }
 
-// replicaFlags gives a command -c, --url and --token, which replicaSettings reads.
-func replicaFlags(c *cobra.Command) { settingFlags(c, urlSetting, tokenSetting) }
+// replicaFlags gives a command -c, --url, --token and --ca-file, which connect reads.
+func replicaFlags(c *cobra.Command) { settingFlags(c, urlSetting, tokenSetting, caFileSetting) }
 
-// replicaSettings says which replica to ask, and with which token.
-func replicaSettings(c *cobra.Command) (url, token string, err error) {
-	settings, err := sectionSettings(c, "http", listenSetting, tokenSetting)
-	if err != nil {
-		return "", "", err
-	}
-	url = cmp.Or(urlSetting.value(c), localURL(settings.HTTP.Listen), settings.HTTP.ExternalURL)
-	if url == "" {
-		return "", "", usageErrorf("http.listen is off: name a replica that serves HTTP with --url")
-	}
-	return url, cmp.Or(settings.HTTP.Token, settings.HTTP.ReadToken), nil
-}
-
-// localURL is how this machine reaches a server that listens on address, or "" for off.
-func localURL(address string) string {
-	host, port, err := net.SplitHostPort(address)
+// localURL is how this machine reaches a server, or "" if that is off.
+func localURL(server config.HTTP) string {
+	host, port, err := net.SplitHostPort(server.Listen)
 	if err != nil {
 		return ""
 	}
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
+	}
+	if server.UsesTLS() {
+		return "https://" + net.JoinHostPort(host, port)
 	}
 	return "http://" + net.JoinHostPort(host, port)
 }

@@ -71,14 +71,20 @@ func printStatus(w io.Writer, status scheduler.Status) error {
 	if len(status.Jobs) < status.JobsTotal {
 		jobs = fmt.Sprintf("%d of %s", len(status.Jobs), jobs)
 	}
-	fmt.Fprintln(w, table.Clean(fmt.Sprintf("Namespace %s on %s Redis: %s, %s",
-		status.Namespace, status.Redis.Mode, jobs, counted(len(status.Replicas), "replica"))))
+	// There are none in the status of a caller who may read only some jobs.
+	if len(status.Replicas) > 0 {
+		jobs += ", " + counted(len(status.Replicas), "replica")
+	}
+	fmt.Fprintln(w, table.Clean(fmt.Sprintf("Namespace %s on %s Redis: %s", status.Namespace, status.Redis.Mode, jobs)))
 	for _, warning := range statusWarnings(status) {
 		fmt.Fprintln(w, "Warning:", table.Clean(warning))
 	}
 	fmt.Fprintln(w)
 	printBlockers(w, status)
 	err := jobTable(status.Jobs, status.Now).Print(w)
+	if len(status.Replicas) == 0 {
+		return err
+	}
 	fmt.Fprintln(w)
 	return errors.Join(err, replicaTable(status.Replicas, status.Now).Print(w))
 }

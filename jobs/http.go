@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/solocron/solocron/internal/placeholder"
 	"github.com/solocron/solocron/internal/retryafter"
+	"github.com/solocron/solocron/internal/tlsfiles"
 )
 
 // HTTP is a task that sends one request. The request describes the run in the
@@ -49,6 +51,16 @@ type HTTP struct {
 	JSON json.RawMessage
 	// ExpectStatus lists the statuses that mean success. It defaults to any 2xx.
 	ExpectStatus []int
+	// TLS is for an https:// URL. By default the system's authorities are trusted.
+	TLS *TLS
+}
+
+// TLS names the PEM files of an [HTTP] request, which are read at each run.
+type TLS struct {
+	// CAFile has the certificate authorities to trust, in place of the system's.
+	CAFile string
+	// CertFile and KeyFile are the client's certificate and its key.
+	CertFile, KeyFile string
 }
 
 const maxResponseOutput = 1 << 20
@@ -92,6 +104,10 @@ func (h HTTP) Validate() error {
 		return errors.New("a request has either body or json")
 	case len(h.JSON) > 0 && !json.Valid(h.JSON):
 		return errors.New("json is not valid JSON")
+	case h.TLS != nil && u.Scheme != "https":
+		return errors.New("tls is set, but url does not start with https://")
+	case h.TLS != nil && tlsfiles.Files(*h.TLS).Validate() != nil:
+		return errors.New("tls needs both cert_file and key_file, or neither")
 	}
 	seen := make(map[string]bool, len(h.Headers))
 	for _, name := range slices.Sorted(maps.Keys(h.Headers)) {
@@ -181,7 +197,15 @@ func (h HTTP) fill(run Run) (target, body string, err error) {
 // exchange goes straight to the transport: an http.Client would add redirects,
 // and errors that quote the URL.
 func (h HTTP) exchange(req *http.Request, output io.Writer) error {
-	resp, err := httpTransport.RoundTrip(req)
+	transport := httpTransport
+	if h.TLS != nil {
+		transport = transport.Clone()
+		transport.TLSClientConfig = new(tls.Config)
+		if err := tlsfiles.Files(*h.TLS).Configure(transport.TLSClientConfig); err != nil {
+			return fmt.Errorf("tls.%w", err)
+		}
+	}
+	resp, err := transport.RoundTrip(req)
 	if err != nil {
 		return withoutPeerBytes(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/solocron/solocron/internal/scope"
 	"github.com/solocron/solocron/scheduler/internal/admin"
 	"github.com/solocron/solocron/scheduler/internal/clock"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -21,8 +22,12 @@ const lossNews = time.Hour
 func (s *Scheduler) Status(ctx context.Context) (Status, error) {
 	status, err := store.Get(ctx, store.ReadTimeout, s.clusterStatus)
 	if err != nil {
-		status = s.localStatus()
+		status = s.localStatus(scope.Of(ctx))
 		status.Redis.Error = err.Error()
+	}
+	if !scope.Of(ctx).HasCluster() {
+		status.Drift, status.Replicas, status.Redis.Warnings = false, []Replica{}, []string{}
+		status.Blockers = slices.DeleteFunc(status.Blockers, func(b Blocker) bool { return b.JobsTotal == 0 })
 	}
 	return status, err
 }
@@ -99,15 +104,15 @@ func (s *Scheduler) member() model.Member {
 }
 
 // localStatus is what this replica knows without Redis.
-func (s *Scheduler) localStatus() Status {
+func (s *Scheduler) localStatus(visible scope.Scope) Status {
 	now := s.clock.Now()
 	status := s.newStatus(now)
-	status.JobsTotal = len(s.jobs.Names())
+	status.JobsTotal = len(visible.Filter(s.jobs.Names()))
 	self := s.member()
 	status.Replicas = append(status.Replicas, newReplica(self, now))
-	status.Blockers = newBlockers(admin.ReportedBlockers(model.Members{self}, now), status.JobsTotal)
+	status.Blockers = newBlockers(admin.Confine(admin.ReportedBlockers(model.Members{self}, now), visible), status.JobsTotal)
 
-	runs := s.runner.Runs()
+	runs := slices.DeleteFunc(s.runner.Runs(), func(run *runner.Run) bool { return !visible.Has(run.Job.Name) })
 	slices.SortFunc(runs, func(a, b *runner.Run) int { return cmp.Compare(a.Job.Name, b.Job.Name) })
 	for _, run := range runs[:min(len(runs), admin.MaxListed)] {
 		job := newJobStatus(admin.JobStatus{

@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -22,6 +21,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"github.com/solocron/solocron/internal/tlsfiles"
 )
 
 // Options says where Redis is and how to log in. Username and Password each
@@ -116,37 +117,17 @@ func (o Options) openCluster(c *redis.ClusterOptions) (redis.UniversalClient, er
 // nil without TLS.
 func (o Options) apply(username, password *string, config *tls.Config) error {
 	*username, *password = cmp.Or(o.Username, *username), cmp.Or(o.Password, *password)
-	files := o.TLS
+	files := tlsfiles.Files(o.TLS)
 	if config == nil && files.CAFile+files.CertFile+files.KeyFile != "" {
 		return errors.New("redis.tls is set, but the URL does not use TLS: start it with rediss")
 	}
-	if files.CAFile != "" {
-		pem, err := os.ReadFile(files.CAFile)
-		if err != nil {
-			return fmt.Errorf("redis.tls.ca_file: %w", err)
-		}
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(pem) {
-			return fmt.Errorf("redis.tls.ca_file: %s holds no PEM certificate", files.CAFile)
-		}
+	if err := files.Validate(); err != nil {
+		return fmt.Errorf("redis.tls %w", err)
 	}
-	if (files.CertFile == "") != (files.KeyFile == "") {
-		return errors.New("redis.tls needs both cert_file and key_file, or neither")
+	if err := files.Configure(config); err != nil {
+		return fmt.Errorf("redis.tls.%w", err)
 	}
-	if files.CertFile == "" {
-		return nil
-	}
-	// The files are read for each connection, so that a renewed certificate needs no
-	// restart.
-	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-		cert, err := tls.LoadX509KeyPair(files.CertFile, files.KeyFile)
-		if err != nil {
-			return nil, fmt.Errorf("redis.tls.cert_file and key_file: %w", err)
-		}
-		return &cert, nil
-	}
-	_, err := config.GetClientCertificate(nil)
-	return err
+	return nil
 }
 
 // rotating returns the source of each new connection's login, or nil if that is fixed.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/solocron/solocron/internal/access"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -28,6 +29,9 @@ func invalid(format string, args ...any) error {
 func statusCode(err error) int {
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r.code
+	}
+	if r, ok := errors.AsType[*access.Error](err); ok {
+		return r.Code
 	}
 	switch {
 	case errors.Is(err, scheduler.ErrInvalid):
@@ -60,9 +64,7 @@ func writeJSON[T any](w http.ResponseWriter, code int, answer T) error {
 }
 
 func writeHeader(w http.ResponseWriter, code int, contentType string) {
-	if code == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", `Bearer realm="solocron"`)
-	}
+	access.SetHeaders(w.Header(), code)
 	w.Header().Set("Content-Type", contentType)
 	w.WriteHeader(code)
 }

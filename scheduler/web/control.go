@@ -121,7 +121,14 @@ func (h *handler) revoke(ctx context.Context, w http.ResponseWriter, r *http.Req
 	if !ok || !strings.HasSuffix(r.URL.EscapedPath(), "/revoke") {
 		return wrongMethod(http.MethodGet)(ctx, w, r)
 	}
-	return serveAction(w, r, func() error { return h.scheduler.Revoke(ctx, name) })
+	// The right that is needed is over the holder's job, which only Redis knows. To a caller who
+	// lacks it the lock looks free, and the answer then depends on the name alone.
+	permit := permitOf(ctx)
+	err := serveAction(w, r, func() error { return h.scheduler.Revoke(permit.confine(ctx, ActionControl), name) })
+	if err != nil && !permit.may(ActionControl, jobNamed(name)) {
+		return permit.check(Operation{ActionControl, jobNamed(name)})
+	}
+	return err
 }
 
 // serveAction serves an operation that takes no arguments. It refuses any, so that

@@ -39,10 +39,7 @@ func browse(t *testing.T, chromium, url string) browser {
 	t.Cleanup(cancel)
 
 	b := browser{t, ctx}
-	b.do(chromedp.Navigate(url))
-	b.eval(`window.faults = [];
-		for (const kind of ["error", "unhandledrejection", "securitypolicyviolation"])
-			addEventListener(kind, (e) => faults.push(kind + ": " + (e.message ?? e.reason?.stack ?? e.violatedDirective)))`)
+	b.open(url)
 	t.Cleanup(func() {
 		equal(t, "faults in the page", b.eval(`faults.join("\n")`), "")
 		if t.Failed() {
@@ -50,6 +47,29 @@ func browse(t *testing.T, chromium, url string) browser {
 		}
 	})
 	return b
+}
+
+func (b browser) open(url string) {
+	b.t.Helper()
+	b.do(chromedp.Navigate(url))
+	b.watch()
+}
+
+// follow clicks a link to another document, and waits for that.
+func (b browser) follow(selector string) {
+	b.t.Helper()
+	b.eval(fmt.Sprintf("setTimeout(() => document.querySelector(%q).click())", selector))
+	redistest.Eventually(b.t, "another document", func() bool {
+		arrived, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`!window.faults && document.readyState === "complete"`))
+		return err == nil && arrived
+	})
+	b.watch()
+}
+
+func (b browser) watch() {
+	b.eval(`window.faults = [];
+		for (const kind of ["error", "unhandledrejection", "securitypolicyviolation"])
+			addEventListener(kind, (e) => faults.push(kind + ": " + (e.message ?? e.reason?.stack ?? e.violatedDirective)))`)
 }
 
 func (b browser) do(actions ...chromedp.Action[chromedp.Void]) {

@@ -2,11 +2,13 @@ package web_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
 
@@ -52,4 +54,35 @@ func ExampleHandler() {
 	// Output:
 	// 200 {"ok":true}
 	// 401 {"error":"a token is needed: send it in the header Authorization: Bearer"}
+}
+
+// Each team may do all with the jobs under its name, and nothing else.
+func ExampleAuthorizer() {
+	rdb := redis.NewClient(&redis.Options{Addr: "localhost:6379"})
+	defer rdb.Close()
+	s, err := scheduler.New(rdb, scheduler.Config{})
+	if err != nil {
+		log.Panic(err)
+	}
+
+	type teamKey struct{} // The program's login middleware sets this.
+	handler := web.Handler(s, web.Config{Authorize: web.AuthorizerFunc(func(r *http.Request, op web.Operation) error {
+		team, known := r.Context().Value(teamKey{}).(string)
+		switch {
+		case !known:
+			return errors.New("log in first")
+		case !strings.HasPrefix(op.Job, team+"."):
+			return web.ErrForbidden
+		}
+		return nil
+	})})
+
+	for _, ctx := range []context.Context{context.Background(), context.WithValue(context.Background(), teamKey{}, "shop")} {
+		answer := httptest.NewRecorder()
+		handler.ServeHTTP(answer, httptest.NewRequestWithContext(ctx, "POST", "/api/v1/jobs/billing.eu/trigger", nil))
+		fmt.Print(answer.Code, " ", answer.Body)
+	}
+	// Output:
+	// 401 {"error":"log in first"}
+	// 403 {"error":"forbidden: this needs the right \"run\" over the job \"billing.eu\""}
 }

@@ -22,8 +22,8 @@ var contentTypes = map[string]string{
 
 // page serves the dashboard, which holds no data. To a stranger it shows the login.
 func (h *handler) page(_ context.Context, w http.ResponseWriter, r *http.Request) error {
-	if h.gate.role(r) == stranger {
-		return serveFile(w, http.StatusUnauthorized, "index.html")
+	if _, err := h.gate.admit(r, list); err != nil {
+		return serveFile(w, statusCode(h.gate.guardOf(r).Throttle(w, r, err)), "index.html")
 	}
 	return serveFile(w, http.StatusOK, "index.html")
 }

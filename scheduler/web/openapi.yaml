@@ -355,7 +355,7 @@ components:
     Error:
       description: >-
         400 bad input; 401 no token, or a wrong one; 403 not allowed; 404 no such job, instance, run, held lock or route;
-        405 wrong method; 409 the job's state forbids it; 413 body too large; 429 too many followers; 503 no Redis.
+        405 wrong method; 409 the job's state forbids it; 413 body too large; 429 too many followers or wrong tokens; 503 no Redis.
       content:
         application/json:
           schema:

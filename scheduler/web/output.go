@@ -6,7 +6,10 @@ import (
 	"context"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
+
+	"github.com/solocron/solocron/scheduler/internal/clock"
 )
 
 const plainText = "text/plain; charset=utf-8"
@@ -45,10 +48,18 @@ func (h *handler) follow(ctx context.Context, w http.ResponseWriter, r *http.Req
 	// Without this header, nginx holds the stream back.
 	w.Header().Set("X-Accel-Buffering", "no")
 	writeHeader(w, http.StatusOK, plainText)
-	out := stream{w}
+	following, stop := context.WithCancelCause(r.Context())
+	out := stream{w, func() error {
+		_, err := h.gate.admit(r, readJob)
+		return err
+	}}
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer stop(nil)
+	watcher.Go(func() { stop(out.watch(following)) })
 	_, _ = out.Write(nil) // a silent run's follower gets the header at once
 
-	err := h.scheduler.Follow(r.Context(), id, out)
+	err := h.scheduler.Follow(following, id, out)
 	if err != nil && r.Context().Err() == nil {
 		// A clean end would tell the client that the run is over.
 		panic(http.ErrAbortHandler)
@@ -59,9 +70,26 @@ func (h *handler) follow(ctx context.Context, w http.ResponseWriter, r *http.Req
 
 // A stream sends each write at once. Only a write has a deadline, so a run may
 // be silent for hours, but a client that stops reading is dropped.
-type stream struct{ w http.ResponseWriter }
+type stream struct {
+	w http.ResponseWriter
+	// admit returns an error once the client has lost its right to the stream.
+	admit func() error
+}
+
+// watch returns when the client has lost its right, even if the run is silent.
+func (s stream) watch(ctx context.Context) error {
+	for clock.Sleep(ctx, time.Second) == nil {
+		if err := s.admit(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func (s stream) Write(p []byte) (int, error) {
+	if err := s.admit(); err != nil {
+		return 0, err
+	}
 	control := http.NewResponseController(s.w)
 	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
 	n, err := s.w.Write(p)

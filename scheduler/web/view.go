@@ -8,10 +8,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/internal/schedule"
+	"github.com/solocron/solocron/internal/scope"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -52,18 +52,25 @@ type clusterView struct {
 	// Status lists jobs only while Redis is away, and then those that still run here.
 	scheduler.Status
 	// Counts holds the number of jobs under each filter. It is empty if the status lists only some jobs.
-	Counts     map[string]int `json:"counts"`
-	CanControl bool           `json:"can_control"`
-	LoggedIn   bool           `json:"logged_in"`
+	Counts map[string]int `json:"counts"`
+	// CanRead and CanControl are of the cluster as a whole.
+	CanRead    bool `json:"can_read"`
+	CanControl bool `json:"can_control"`
+	// Login is nil unless there is one to log out of.
+	Login *login `json:"login"`
 }
 
-func (h *handler) clusterView(ctx context.Context, r *http.Request) (clusterView, error) {
+type login struct {
+	Name     string `json:"name"`
+	ReadOnly bool   `json:"read_only"`
+}
+
+func (h *handler) clusterView(ctx context.Context, _ *http.Request) (clusterView, error) {
 	status, err := h.scheduler.Status(ctx)
-	view := clusterView{
-		Status:     status,
-		Counts:     map[string]int{},
-		CanControl: h.gate.role(r) == operator,
-		LoggedIn:   h.gate.sessionRole(r, time.Now()) != stranger,
+	permit := permitOf(ctx)
+	view := clusterView{Status: status, Counts: map[string]int{}, CanRead: permit.may(ActionRead, ""), CanControl: permit.may(ActionControl, "")}
+	if caller := permit.caller; caller != nil && caller.LoggedIn {
+		view.Login = &login{caller.Name, caller.ReadOnly()}
 	}
 	if err != nil {
 		view.Redis.OK, view.Redis.Error = false, err.Error()
@@ -158,7 +165,9 @@ type jobView struct {
 	scheduler.JobStatus
 	Words []string `json:"words"`
 	// Settings holds pairs of a key and its value.
-	Settings [][2]string `json:"settings"`
+	Settings   [][2]string `json:"settings"`
+	CanRun     bool        `json:"can_run"`
+	CanControl bool        `json:"can_control"`
 }
 
 func (h *handler) jobView(ctx context.Context, r *http.Request) (jobView, error) {
@@ -166,8 +175,10 @@ func (h *handler) jobView(ctx context.Context, r *http.Request) (jobView, error)
 	if err != nil {
 		return jobView{}, err
 	}
-	view := jobView{job, describeSchedules(job), [][2]string{}}
+	permit, name := permitOf(ctx), jobNamed(job.Name)
+	view := jobView{job, describeSchedules(job), [][2]string{}, permit.may(ActionRun, name), permit.may(ActionControl, name)}
 	if definition, ok := h.scheduler.Definition(job.Name); ok {
+		definition.Then = scope.Of(ctx).Filter(definition.Then)
 		view.Settings = settings(definition.WithDefaults())
 	}
 	return view, nil

@@ -18,14 +18,17 @@ import (
 	"github.com/solocron/solocron/scheduler"
 )
 
-// Config says who may use the handler. With no token, a server that listens on
-// loopback is open to its own machine, and any other serves only /status and
-// the two probes.
+// Config says who may use the handler. With no token and no Authorize, a server that
+// listens on loopback is open to its own machine, and any other serves only /status
+// and the two probes.
 type Config struct {
 	// Token is the bearer token that allows everything.
 	Token string
 	// ReadToken is the bearer token that allows only GET.
 	ReadToken string
+	// Authorize decides for each request that has neither token. Only the two probes and
+	// the dashboard's own files are served without it.
+	Authorize Authorizer
 
 	// ExternalURL is where people reach the handler through a proxy, such as
 	// "https://ops.example.com/cron". Its host and origin are trusted, and its
@@ -54,80 +57,96 @@ func Handler(s *scheduler.Scheduler, config Config) http.Handler {
 		external = &url.URL{}
 	}
 	h := &handler{
-		scheduler: s,
-		gate:      newGate(config, external, s.RunsAsOtherUser),
-		prefix:    strings.TrimRight(external.Path, "/"),
-		mux:       http.NewServeMux(),
-		followers: make(chan struct{}, maxFollowers),
+		scheduler:   s,
+		gate:        newGate(config, external, s.RunsAsOtherUser),
+		externalURL: config.ExternalURL,
+		prefix:      strings.TrimRight(external.Path, "/"),
+		mux:         http.NewServeMux(),
+		followers:   make(chan struct{}, maxFollowers),
 	}
 	allowed := map[string][]string{}
 	for _, route := range h.routes() {
-		h.mux.Handle(route.method+" "+route.path, h.guarded(route.audience, route.serve))
+		h.mux.Handle(route.method+" "+route.path, h.guarded(route.need, route.serve))
 		allowed[route.path] = append(allowed[route.path], route.method)
 	}
 	for path, methods := range allowed {
-		h.mux.Handle(path, h.guarded(readers, wrongMethod(methods...)))
+		h.mux.Handle(path, h.guarded(list, wrongMethod(methods...)))
 	}
 	return h
 }
 
 type handler struct {
-	scheduler *scheduler.Scheduler
-	gate      *gate
-	prefix    string
-	mux       *http.ServeMux
+	scheduler   *scheduler.Scheduler
+	gate        *gate
+	externalURL string
+	prefix      string
+	mux         *http.ServeMux
 	// followers is a semaphore that bounds the open streams of output.
 	followers chan struct{}
 }
 
 type route struct {
 	method, path string
-	audience     audience
+	need         need
 	serve        endpoint
 }
 
 // An endpoint either answers, or returns the error to answer with. Its context
-// is the request's, cut to requestTimeout.
+// is the request's, cut to requestTimeout, and confined to the jobs that the caller may read.
 type endpoint func(context.Context, http.ResponseWriter, *http.Request) error
+
+var (
+	probe          = need{over: theProbes}
+	visit          = need{over: theLogin}
+	list           = need{ActionRead, eachJob}
+	readJob        = need{ActionRead, theJob}
+	runJob         = need{ActionRun, theJob}
+	controlJob     = need{ActionControl, theJob}
+	scheduleJob    = need{ActionSchedule, theJob}
+	controlCluster = need{ActionControl, theCluster}
+)
 
 func (h *handler) routes() []route {
 	return []route{
-		{"GET", "/healthz", anyone, h.healthz},
-		{"GET", "/readyz", anyone, h.readyz},
-		{"GET", "/status", monitors, h.status},
-		{"GET", "/openapi.yaml", readers, serveOpenAPI},
+		{"GET", "/healthz", probe, h.healthz},
+		{"GET", "/readyz", probe, h.readyz},
+		{"GET", "/status", need{ActionRead, theStatus}, h.status},
+		{"GET", "/openapi.yaml", list, serveOpenAPI},
 
-		{"GET", "/api/v1/jobs", readers, h.jobs},
-		{"GET", "/api/v1/jobs/{job}", readers, h.job},
-		{"GET", "/api/v1/jobs/{job}/runs", readers, h.runs},
-		{"GET", "/api/v1/jobs/{job}/schedules", readers, h.schedules},
-		{"GET", "/api/v1/jobs/{job}/schedules/{key}", readers, h.schedule},
-		{"GET", "/api/v1/runs/{id}", readers, h.run},
-		{"GET", "/api/v1/runs/{id}/output", readers, h.output},
-		{"GET", "/api/v1/locks", readers, h.locks},
-		{"GET", "/api/v1/locks/{name...}", readers, h.lock},
+		{"GET", "/api/v1/jobs", list, h.jobs},
+		{"GET", "/api/v1/jobs/{job}", readJob, h.job},
+		{"GET", "/api/v1/jobs/{job}/runs", readJob, h.runs},
+		{"GET", "/api/v1/jobs/{job}/schedules", readJob, h.schedules},
+		{"GET", "/api/v1/jobs/{job}/schedules/{key}", readJob, h.schedule},
+		{"GET", "/api/v1/runs/{id}", readJob, h.run},
+		{"GET", "/api/v1/runs/{id}/output", readJob, h.output},
+		{"GET", "/api/v1/locks", list, h.locks},
+		{"GET", "/api/v1/locks/{name...}", list, h.lock},
 
-		{"POST", "/api/v1/jobs/{job}/trigger", operators, h.trigger},
-		{"POST", "/api/v1/jobs/{job}/backfill", operators, h.backfill},
-		{"POST", "/api/v1/jobs/{job}/pause", operators, h.pause},
-		{"POST", "/api/v1/jobs/{job}/resume", operators, h.resume},
-		{"POST", "/api/v1/jobs/{job}/cancel", operators, h.cancel},
-		{"POST", "/api/v1/jobs/{job}/schedules", operators, h.putSchedules},
-		{"PUT", "/api/v1/jobs/{job}/schedules/{key}", operators, h.putSchedule},
-		{"DELETE", "/api/v1/jobs/{job}/schedules/{key}", operators, h.deleteSchedule},
-		{"POST", "/api/v1/pause", operators, h.pauseAll},
-		{"POST", "/api/v1/resume", operators, h.resumeAll},
-		{"POST", "/api/v1/locks/{name...}", operators, h.revoke},
-		{"POST", "/api/v1/replicas/{replica}/forget", operators, h.forget},
+		{"POST", "/api/v1/jobs/{job}/trigger", runJob, h.trigger},
+		{"POST", "/api/v1/jobs/{job}/backfill", runJob, h.backfill},
+		{"POST", "/api/v1/jobs/{job}/pause", controlJob, h.pause},
+		{"POST", "/api/v1/jobs/{job}/resume", controlJob, h.resume},
+		{"POST", "/api/v1/jobs/{job}/cancel", controlJob, h.cancel},
+		{"POST", "/api/v1/jobs/{job}/schedules", scheduleJob, h.putSchedules},
+		{"PUT", "/api/v1/jobs/{job}/schedules/{key}", scheduleJob, h.putSchedule},
+		{"DELETE", "/api/v1/jobs/{job}/schedules/{key}", scheduleJob, h.deleteSchedule},
+		{"POST", "/api/v1/pause", controlCluster, h.pauseAll},
+		{"POST", "/api/v1/resume", controlCluster, h.resumeAll},
+		{"POST", "/api/v1/locks/{name...}", need{ActionControl, eachJob}, h.revoke},
+		{"POST", "/api/v1/replicas/{replica}/forget", controlCluster, h.forget},
 
 		// The dashboard's own, which may change with any release.
-		{"GET", "/{$}", visitors, h.page},
-		{"GET", "/ui/{file}", visitors, serveAsset},
-		{"POST", "/login", visitors, h.gate.login},
-		{"POST", "/logout", visitors, h.gate.logout},
-		{"GET", "/view/cluster", readers, compressed(h.clusterView)},
-		{"GET", "/view/jobs", readers, compressed(h.jobsView)},
-		{"GET", "/view/jobs/{job}", readers, compressed(h.jobView)},
+		{"GET", "/{$}", visit, h.page},
+		{"GET", "/ui/{file}", visit, serveAsset},
+		{"POST", "/login", visit, h.login},
+		{"GET", "/login", visit, h.toIssuer},
+		{"GET", "/callback", visit, h.fromIssuer},
+		{"POST", "/logout", visit, logout},
+		{"GET", "/view/login", visit, compressed(h.loginView)},
+		{"GET", "/view/cluster", list, compressed(h.clusterView)},
+		{"GET", "/view/jobs", list, compressed(h.jobsView)},
+		{"GET", "/view/jobs/{job}", readJob, compressed(h.jobView)},
 	}
 }
 
@@ -162,7 +181,7 @@ func (h *handler) dispatch(w http.ResponseWriter, r *http.Request) {
 	case h.knows(r):
 		h.mux.ServeHTTP(w, r)
 	default:
-		h.guarded(readers, noRoute).ServeHTTP(w, r)
+		h.guarded(list, noRoute).ServeHTTP(w, r)
 	}
 }
 
@@ -173,15 +192,19 @@ func (h *handler) knows(r *http.Request) bool {
 	return pattern != "" && path.Clean(r.URL.EscapedPath()) == r.URL.EscapedPath()
 }
 
-func (h *handler) guarded(audience audience, serve endpoint) http.Handler {
+func (h *handler) guarded(need need, serve endpoint) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 		defer cancel()
-		err := h.gate.admit(r, audience)
-		if err == nil {
-			err = serve(ctx, w, r)
-		}
+		permit, err := h.gate.admit(r, need)
 		if err != nil {
+			writeError(w, h.gate.guardOf(r).Throttle(w, r, err))
+			return
+		}
+		if permit != nil {
+			ctx = permit.confine(context.WithValue(ctx, permitKey{}, permit), ActionRead)
+		}
+		if err := serve(ctx, w, r); err != nil {
 			writeError(w, err)
 		}
 	})

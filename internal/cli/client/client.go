@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -46,6 +47,12 @@ func New(rawURL, token string) (*Client, error) {
 		// Most redirects would turn a POST into a GET, which does nothing.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
+}
+
+// UseTLS says which servers to trust, in place of those that the system does.
+func (c *Client) UseTLS(config *tls.Config) {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig, c.http.Transport = config, transport
 }
 
 // Error is an error response from a replica.
@@ -123,6 +130,9 @@ func (c *Client) responseError(resp *http.Response, answer []byte) error {
 	}
 	if target, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
 		return fmt.Errorf("%s redirects to %s", c.base.Redacted(), target.Redacted())
+	}
+	if c.base.Scheme == "http" && bytes.Contains(answer, []byte("HTTPS server")) {
+		return fmt.Errorf("%s speaks TLS: start its URL with https://", c.base.Redacted())
 	}
 	return fmt.Errorf("%s does not answer as a solocron replica does (%s, %s)",
 		c.base.Redacted(), resp.Status, cmp.Or(resp.Header.Get("Content-Type"), "no content"))

@@ -47,6 +47,7 @@ func Check(path string, options Options, now time.Time) (Report, error) {
 	}
 	l.warnOfSlips()
 	l.warnOfEnvFiles()
+	l.warnOfTLSFiles()
 	l.warnOfPlaces()
 	expanded := l.config
 	report.Settings, report.Warnings = expanded.Settings, Problems(append(report.Warnings, expanded.Warnings...)).inOrder()

@@ -157,6 +157,7 @@ func (l *loader) readMain(name string, data []byte) {
 	if l.SettingsOnly {
 		return
 	}
+	d.checkAccess(root, doc.Settings)
 	d.readCalendars(doc.calendars)
 	d.readNotifiers(doc.notifiers)
 	base := d.readJobs(doc, template{})
@@ -167,6 +168,9 @@ func (l *loader) readMain(name string, data []byte) {
 	}
 	if !l.gaveUp {
 		l.validateJobs()
+	}
+	if l.keepTasks && len(l.problems) == 0 {
+		d.warnOfIdlePatterns(root)
 	}
 }
 

@@ -110,9 +110,10 @@ func TestEverySetting(t *testing.T) {
 	c := mustParse(t, everySetting)
 	want := Settings{
 		Redis{URL: "rediss://db:6380", Namespace: "shop", Username: "cron", Password: "p@ss", WaitReplicas: 1, Durable: true, MuteWarnings: []string{"persistence"}},
-		HTTP{"off", "all", "some", "https://ops.example.com/cron"},
+		HTTP{Listen: "off", Token: "all", ReadToken: "some", ExternalURL: "https://ops.example.com/cron"},
 		Replica{"one", map[string]string{"zone": "a"}, 3, time.Minute},
 		Log{"warn", "text", false},
+		nil,
 	}
 	want.Redis.TLS.CAFile, want.Redis.TLS.CertFile, want.Redis.TLS.KeyFile = "/ca", "/cert", "/key"
 	equal(t, c.Settings, want)

@@ -13,8 +13,11 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/solocron/solocron/internal/access"
+	"github.com/solocron/solocron/internal/cli/oidc"
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/redisconn"
+	"github.com/solocron/solocron/internal/tlsfiles"
 )
 
 var (
@@ -30,6 +33,7 @@ var (
 	mainKeys = []field[document]{
 		key("redis", "Where the cluster keeps its state.", redisKind, func(f *document) *Redis { return &f.Redis }),
 		key("http", "The API, the dashboard and the metrics.", httpKind, func(f *document) *HTTP { return &f.HTTP }),
+		key("access", "Who may do what: a list of rules, each for a token, a group or a person.", listOf(ruleKind), func(f *document) *[]access.Rule { return &f.Access }),
 		key("replica", "This process.", replicaKind, func(f *document) *Replica { return &f.Replica }),
 		key("log", "What goes to stderr.", logKind, func(f *document) *Log { return &f.Log }),
 		key("include", "More files of jobs: paths or patterns, relative to this file.", later(listOf(text).schema), func(f *document) **yaml.Node { return &f.include }),
@@ -65,6 +69,9 @@ var (
 		key("token", "The bearer token that allows everything.", text, func(h *HTTP) *string { return &h.Token }),
 		key("read_token", "The bearer token that allows only reading.", text, func(h *HTTP) *string { return &h.ReadToken }),
 		key("external_url", "Where people reach the dashboard through a proxy.", parsed(textSchema, "an http:// or https:// URL", parseExternalURL), func(h *HTTP) *string { return &h.ExternalURL }),
+		key("metrics", "Whether /metrics needs the right to read. Default: public.", oneOf("public", MetricsPrivate), func(h *HTTP) *string { return &h.Metrics }),
+		key("tls", "PEM files, with which the server speaks HTTPS. Renewed ones are taken up by themselves.", serverTLSKind, func(h *HTTP) *tlsfiles.Files { return &h.TLS }),
+		key("oidc", "The OpenID Connect issuer by which people log in.", oidcKind, func(h *HTTP) *oidc.Options { return &h.OIDC }),
 	)
 
 	replicaKind = object(

@@ -3,7 +3,10 @@ package config
 import (
 	"time"
 
+	"github.com/solocron/solocron/internal/access"
+	"github.com/solocron/solocron/internal/cli/oidc"
 	"github.com/solocron/solocron/internal/redisconn"
+	"github.com/solocron/solocron/internal/tlsfiles"
 )
 
 // Settings is all of a config but its jobs.
@@ -12,6 +15,7 @@ type Settings struct {
 	HTTP    HTTP
 	Replica Replica
 	Log     Log
+	Access  []access.Rule
 }
 
 // Redis says where the cluster keeps its state.
@@ -39,7 +43,18 @@ type HTTP struct {
 	Listen           string
 	Token, ReadToken string
 	ExternalURL      string
+	// Metrics is MetricsPrivate, or else they are open.
+	Metrics string
+	// TLS has no CAFile. It and OIDC are zero unless they are used.
+	TLS  tlsfiles.Files
+	OIDC oidc.Options
 }
+
+// UsesTLS reports whether the server speaks HTTPS.
+func (h HTTP) UsesTLS() bool { return h.TLS.CertFile != "" }
+
+// MetricsPrivate is the value of http.metrics under which a scrape needs the right to read.
+const MetricsPrivate = "private"
 
 // ListenOff is the address of a replica that serves no HTTP.
 const ListenOff = "off"

@@ -20,16 +20,17 @@ var requestKeys = []field[jobs.HTTP]{
 	key("headers", "The request's headers.", textMap, func(h *jobs.HTTP) *map[string]string { return &h.Headers }),
 	key("body", "The request's body, as text.", text, func(h *jobs.HTTP) *string { return &h.Body }),
 	key("json", "The request's body, sent as JSON. {{NAME}} in a string stands for a param, or for key, date, scheduled or run_id.", jsonKind, func(h *jobs.HTTP) *json.RawMessage { return &h.JSON }),
+	key("tls", "PEM files, read at each run.", requestTLSKind, func(h *jobs.HTTP) **jobs.TLS { return &h.TLS }),
 	key("expect_status", "The statuses that mean success. Default: any 2xx.", listOf(integer(200)), func(h *jobs.HTTP) *[]int { return &h.ExpectStatus }),
 }
 
 // anyURL lets the other parts of a request be checked by themselves.
-const anyURL = "http://localhost"
+const anyURL = "https://localhost"
 
 func buildRequest(d *decoder, n *yaml.Node, spec *jobSpec) jobs.Task {
 	request := spec.http
 	// Validate quotes a method or a status, and nothing else that a variable could give.
-	safe := jobs.HTTP{URL: request.URL, Headers: request.Headers, Body: request.Body, JSON: request.JSON}
+	safe := jobs.HTTP{URL: request.URL, Headers: request.Headers, Body: request.Body, JSON: request.JSON, TLS: request.TLS}
 	url := cmp.Or(lookup(n, "url"), n)
 	if !d.expands() && hasVariable(url) {
 		safe.URL = anyURL

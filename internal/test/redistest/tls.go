@@ -50,6 +50,23 @@ func (s *Server) launchTLS(ca *identity, host string, config []string) {
 	}, config...))
 }
 
+// Certificates is a private CA, with a certificate for 127.0.0.1 and one for a client.
+type Certificates struct {
+	CAFile         string
+	Server, Client struct{ CertFile, KeyFile string }
+}
+
+// NewCertificates writes them, for a server other than Redis.
+func NewCertificates(t testing.TB) (c Certificates) {
+	t.Helper()
+	s := newServer(t)
+	ca := s.issue("ca", "", nil)
+	c.CAFile = ca.file
+	c.Server.CertFile, c.Server.KeyFile = s.issue("server", "127.0.0.1", ca).file, s.path("server.key")
+	c.Client.CertFile, c.Client.KeyFile = s.issue("client", "", ca).file, s.path("client.key")
+	return c
+}
+
 type identity struct {
 	cert *x509.Certificate
 	key  *ecdsa.PrivateKey

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/runstatus"
+	"github.com/solocron/solocron/internal/scope"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
@@ -19,13 +20,13 @@ func (d *directory) blockers(self model.Member, jobs []JobStatus, missingJobs []
 	others := slices.DeleteFunc(slices.Clone(d.Members), func(m model.Member) bool { return m.ID == self.ID })
 
 	blockers := slices.Concat(
-		ReportedBlockers(append(others, self), d.Now),
+		Confine(ReportedBlockers(append(others, self), d.Now), d.scope),
 		d.rollCall(),
 		d.clockTrouble(),
 		d.silentReplicas(jobs),
 		d.lackOfReplicas(jobs),
 		failingCleanups(jobs),
-		missingJobs,
+		Confine(missingJobs, d.scope),
 	)
 	for i, b := range blockers {
 		// A time from before Redis's clock stepped back may lie ahead.
@@ -36,6 +37,19 @@ func (d *directory) blockers(self model.Member, jobs []JobStatus, missingJobs []
 		return cmp.Or(cmp.Compare(a.Since, b.Since), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Cause, b.Cause))
 	})
 	return blockers
+}
+
+// Confine takes the jobs that are out of a scope from blockers, and drops those that have no other.
+func Confine(blockers []model.Blocker, s scope.Scope) (confined []model.Blocker) {
+	for _, b := range blockers {
+		if s != nil && len(b.Jobs) > 0 && !b.HoldsAll() {
+			if b.Jobs, b.MoreJobs = s.Filter(b.Jobs), 0; len(b.Jobs) == 0 {
+				continue
+			}
+		}
+		confined = append(confined, b)
+	}
+	return confined
 }
 
 // ReportedBlockers returns those that live members tell of. Where several say the

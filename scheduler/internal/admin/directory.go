@@ -7,6 +7,7 @@ import (
 
 	"github.com/solocron/solocron/internal/param"
 	"github.com/solocron/solocron/internal/schedule"
+	"github.com/solocron/solocron/internal/scope"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/policy"
@@ -24,6 +25,8 @@ type directory struct {
 	foreign catalog
 	// hosts has the keys of each job that runs on every replica.
 	hosts map[string][]string
+	// scope is what the caller may see. It confines the lists, and not a job that is asked for by name.
+	scope scope.Scope
 }
 
 // maxHosts bounds the instances that are listed of one such job.
@@ -53,7 +56,7 @@ func (a *Admin) directory(ctx context.Context) (*directory, error) {
 	}
 	a.catalogs.Store(&current)
 
-	d := &directory{ClusterSnapshot: snapshot, own: a.jobs, foreign: catalog{}, hosts: map[string][]string{}}
+	d := &directory{ClusterSnapshot: snapshot, own: a.jobs, foreign: catalog{}, hosts: map[string][]string{}, scope: scope.Of(ctx)}
 	for _, jobs := range current {
 		for name, j := range jobs {
 			if a.jobs.Definition(name) == nil {
@@ -143,7 +146,7 @@ func (d *directory) keysOf(family *jobset.Job) []string {
 func (d *directory) names() []string {
 	families := d.families()
 	if len(d.foreign)+len(families) == 0 {
-		return d.own.Names()
+		return d.scope.Filter(d.own.Names())
 	}
 	names := slices.AppendSeq(slices.Clone(d.own.Names()), maps.Keys(d.foreign))
 	expanded := map[string]bool{}
@@ -152,7 +155,7 @@ func (d *directory) names() []string {
 			names, expanded[family.Name] = append(names, model.InstanceName(family.Name, key)), true
 		}
 	}
-	return sortedSet(slices.DeleteFunc(names, func(name string) bool { return expanded[name] }))
+	return d.scope.Filter(sortedSet(slices.DeleteFunc(names, func(name string) bool { return expanded[name] })))
 }
 
 func (d *directory) definition(name string) *jobset.Job {
@@ -196,7 +199,7 @@ func (d *directory) find(name string) (*jobset.Job, error) {
 	for _, family := range d.families() {
 		known = append(known, family.Name)
 	}
-	return nil, NoSuchJob(job, known)
+	return nil, NoSuchJob(job, d.scope.Filter(known))
 }
 
 // lookUp finds a job that any replica has.

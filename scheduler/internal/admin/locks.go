@@ -3,14 +3,24 @@ package admin
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/solocron/solocron/internal/lease"
+	"github.com/solocron/solocron/internal/scope"
+	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/store"
 )
 
 // Holders returns the holder of every held lock, by the lock's name.
 func (a *Admin) Holders(ctx context.Context) ([]lease.Holder, error) {
-	return store.Get(ctx, store.ReadTimeout, a.store.List)
+	holders, err := store.Get(ctx, store.ReadTimeout, a.store.List)
+	return inScope(ctx, holders), err
+}
+
+// inScope drops the holders whose job the caller may not see. A program's lock is the cluster's.
+func inScope(ctx context.Context, holders []lease.Holder) []lease.Holder {
+	s := scope.Of(ctx)
+	return slices.DeleteFunc(holders, func(h lease.Holder) bool { return !s.Has(model.JobOf(h.Run)) })
 }
 
 // Holder returns the holder of a lock, or ErrNotFound if it is free.
@@ -18,7 +28,7 @@ func (a *Admin) Holder(ctx context.Context, lock string) (lease.Holder, error) {
 	holders, err := store.Get(ctx, store.ReadTimeout, func(ctx context.Context) ([]lease.Holder, error) { return a.store.Find(ctx, lock) })
 	if err != nil {
 		return lease.Holder{}, err
-	} else if len(holders) == 0 {
+	} else if holders = inScope(ctx, holders); len(holders) == 0 {
 		return lease.Holder{}, Refuse(ErrNotFound, fmt.Sprintf("nobody holds the lock %q", lock))
 	}
 	return holders[0], nil

@@ -230,6 +230,10 @@ func (a *Admin) describeJobs(ctx context.Context, d *directory, jobs []*jobset.J
 }
 
 func (d *directory) describe(j *jobset.Job, history store.JobHistory, holder *lease.Holder) JobStatus {
+	if holder != nil && !d.scope.Has(model.JobOf(holder.Run)) { // It shares its lock with a job that is out of view.
+		holder = new(*holder)
+		holder.Run = ""
+	}
 	st := history.State
 	status := JobStatus{Job: j, NextDue: j.NextRun(st, d.Now), Holder: holder, state: st}
 	if len(st.Postponed) > 0 {

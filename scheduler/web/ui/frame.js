@@ -1,6 +1,6 @@
 // What surrounds every page: the top bar and the warnings, or else the login.
 
-import { post } from "./api.js";
+import { get, post } from "./api.js";
 import { forget, pause, resume } from "./controls.js";
 import { h, render } from "./dom.js";
 import { ago, clock, count, instant, number, span, until } from "./format.js";
@@ -17,8 +17,8 @@ export function topBar(cluster, live) {
     h("span.contact", { class: live ? "good" : "bad" },
       live ? ["Live", h("span.wide", ` via ${cluster.replica} · Redis ${cluster.redis.mode}`)] : "Not live"),
     cluster?.can_control && !cluster.pause && h("button", { key: "pause", onclick: () => pause() }, "Pause all"),
-    cluster?.logged_in && h("button", { key: "logout", onclick: () => post("logout").then(changed, changed) },
-      cluster.can_control ? "Log out" : "Log out (read-only)"));
+    cluster?.login && h("button", { key: "logout", title: cluster.login.name, onclick: () => post("logout").then(changed, changed) },
+      cluster.login.read_only ? "Log out (read-only)" : "Log out"));
 }
 
 // warnings lists all that is amiss. outage is the last poll's failure, if any,
@@ -66,16 +66,31 @@ function describeBlocker({ since, until: end, all_jobs, jobs, jobs_total, replic
 
 const sentence = (text) => text && text[0].toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? "" : ".");
 
-export function showLogin(parent, problem) {
+// A trip to the issuer loses the address's fragment, so the tab keeps it meanwhile.
+const leave = () => sessionStorage.setItem("solocron.page", location.hash);
+
+export function resumeAfterLogin() {
+  const page = sessionStorage.getItem("solocron.page");
+  sessionStorage.removeItem("solocron.page");
+  if (page && !location.hash) history.replaceState(null, "", page);
+}
+
+// showLogin offers the ways in that the replica has. A program with logins of its own may have none.
+export async function showLogin(parent, refusal) {
+  const { token, issuer } = await get("view/login").catch(() => ({ token: true }));
+  const draw = (problem) => {
+    render(parent, h("form.card.login", { onsubmit },
+      brand(),
+      issuer && h("a.button.primary", { href: "login", onclick: leave }, "Log in with single sign-on"),
+      token && h("label", "Token", h("input", { name: "token", type: "password", autocomplete: "current-password", required: true })),
+      token && h("p.muted", "The value of ", h("code", "http.token"), " or ", h("code", "http.read_token"), ", or a token under ", h("code", "access"), "."),
+      problem && h("p.problem", { role: "alert" }, sentence(problem)),
+      token && h("button", { class: !issuer && "primary" }, "Log in")));
+    parent.querySelector(".button, input")?.focus();
+  };
   function onsubmit(event) {
     event.preventDefault();
-    post("login", { token: event.target.token.value }).then(changed, (error) => showLogin(parent, sentence(error.message)));
+    post("login", { token: event.target.token.value }).then(changed, (error) => draw(error.message));
   }
-  render(parent, h("form.card.login", { onsubmit },
-    brand(),
-    h("label", "Token", h("input", { name: "token", type: "password", autocomplete: "current-password", required: true })),
-    h("p.muted", "The value of ", h("code", "http.token"), ", or of ", h("code", "http.read_token"), " to look only."),
-    problem && h("p.problem", { role: "alert" }, problem),
-    h("button.primary", "Log in")));
-  parent.querySelector("input").focus();
+  draw((refusal.status === 403 || !(token || issuer)) && refusal.message);
 }

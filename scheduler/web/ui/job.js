@@ -24,15 +24,15 @@ export async function load({ job: name, run: id, query: { status, cursor } }) {
 }
 
 export function view(page) {
-  const { cluster, route, data: { job, history }, now } = page;
+  const { route, data: { job, history }, now } = page;
   return h("div.jobpage", { key: job.name, class: route.run && "chosen" },
     h("div.heading",
       h("div.about",
         h("a.muted", { href: "#/" }, "← All jobs"),
         h("div.line", h("h1", job.name), badge(job.state), job.reason && h("span", reason(job, now))),
         job.description && h("p.description", job.description)),
-      cluster.can_control && controls(job, now)),
-    h("div.summary", schedule(job, now), lock(job, cluster, now), plot(job, history.runs, route, now)),
+      (job.can_run || job.can_control) && controls(job, now)),
+    h("div.summary", schedule(job, now), lock(job, now), plot(job, history.runs, route, now)),
     historyCard(page),
     runCard(page));
 }
@@ -41,10 +41,10 @@ function controls(job, now) {
   // A job that is paused mid-run is still running, and only its reason tells.
   const paused = Boolean(job.pause);
   return h("div.controls",
-    h("button.primary", { disabled: paused || job.state === "disabled", onclick: () => trigger(job) }, "Run now"),
-    h("button", { key: "pause", onclick: () => (paused ? resume(job) : pause(job)) }, paused ? "Resume" : "Pause"),
-    h("button", { key: "backfill", disabled: !job.schedule.length, onclick: () => backfill(job, now - day, now) }, "Backfill"),
-    h("button", { key: "cancel", disabled: job.state === "idle", onclick: () => cancel(job) }, "Cancel run"));
+    job.can_run && h("button.primary", { disabled: paused || job.state === "disabled", onclick: () => trigger(job) }, "Run now"),
+    job.can_control && h("button", { key: "pause", onclick: () => (paused ? resume(job) : pause(job)) }, paused ? "Resume" : "Pause"),
+    job.can_run && h("button", { key: "backfill", disabled: !job.schedule.length, onclick: () => backfill(job, now - day, now) }, "Backfill"),
+    job.can_control && h("button", { key: "cancel", disabled: job.state === "idle", onclick: () => cancel(job) }, "Cancel run"));
 }
 
 const schedule = (job, now) => card("schedule", "Schedule", h("span.muted", job.timezone),
@@ -57,10 +57,10 @@ const schedule = (job, now) => card("schedule", "Schedule", h("span.muted", job.
       ["Last success", job.last_success_at ? ago(job.last_success_at, now) : "None"]),
     h("p.settings", job.settings.map(([name, value]) => h("code", `${name}: `, h("b", value))))));
 
-function lock({ name, lock }, cluster, now) {
+function lock({ name, lock, can_control }, now) {
   if (!lock) return card("lock", "Lock", null, h("div.body", h("p.lead", "Free"), h("p.muted", "A run holds it from its start to its end.")));
   const owner = jobOfRun(lock.run_id);
-  return card("lock", "Lock", cluster.can_control && !lock.revoked && h("button.plain", { onclick: () => revoke(lock) }, "Revoke"),
+  return card("lock", "Lock", can_control && !lock.revoked && h("button.plain", { onclick: () => revoke(lock) }, "Revoke"),
     h("div.body",
       h("p.lead", "Held by ", h("b", lock.holder),
         !owner ? ", a program" : owner !== name && [", for ", h("a", { href: jobLink(owner) }, owner)], lock.revoked && " (revoked)"),

@@ -3,7 +3,7 @@
 import { abandonReads, get } from "./api.js";
 import { h, render } from "./dom.js";
 import { instant } from "./format.js";
-import { showLogin, topBar, warnings } from "./frame.js";
+import { resumeAfterLogin, showLogin, topBar, warnings } from "./frame.js";
 import * as job from "./job.js";
 import { stopFollowing } from "./output.js";
 import * as overview from "./overview.js";
@@ -34,17 +34,17 @@ async function poll() {
   if (turn !== polls) return;
   clearTimeout(timer);
 
-  if (error?.status === 401) {
+  if (error?.status === 401 || head.error?.status === 403) {
     cluster = shown = heardAt = undefined;
     stopFollowing();
-    showLogin(app);
+    showLogin(app, error);
     return;
   }
   // A slow answer lengthens the wait, so that open tabs do not add to the trouble.
   if (!document.hidden) timer = setTimeout(poll, Math.min(10_000, Math.max(1000, 4 * (performance.now() - began))));
 
   if (head.data && !head.data.redis.ok) return draw(redisOutage(head.data));
-  if (error && error.status !== 404 && error.status !== 400) return draw({ title: "Lost contact.", message: error.message });
+  if (error && ![400, 403, 404].includes(error.status)) return draw({ title: "Lost contact.", message: error.message });
 
   const before = shown?.route;
   cluster = head.data;
@@ -86,4 +86,5 @@ addEventListener("keydown", (event) => {
     filter.select();
   }
 });
+resumeAfterLogin();
 poll();

@@ -10,7 +10,7 @@ import { timeline } from "./timeline.js";
 
 export const load = ({ query: { q, state, cursor } }) => get("view/jobs", { q, state, cursor });
 
-export const view = (page) => h("div.overview", h("h1.unseen", "Overview"), timeline(page), locks(page), jobs(page));
+export const view = (page) => h("div.overview", h("h1.unseen", "Overview"), page.cluster.can_read && timeline(page), locks(page), jobs(page));
 
 function locks({ cluster, route, data, now }) {
   const hidden = data.locks_total - data.locks.length;
@@ -36,7 +36,7 @@ function jobs({ cluster, route: { query }, data, now }) {
       ? h("table",
         h("thead", h("tr", ["Job", "State", "Recent", "Last outcome", "Next tick"].map((name) => h("th", { scope: "col" }, name)))),
         h("tbody", data.jobs.map((job) => jobRow(job, now))))
-      : empty(filtered ? ["No job matches. ", h("a", { href: overviewLink() }, "Show all")] : "This replica has no jobs."),
+      : empty(filtered ? ["No job matches. ", h("a", { href: overviewLink() }, "Show all")] : cluster.can_read ? "This replica has no jobs." : "There is no job that you may see."),
     pager(query.cursor, data.next_cursor, (cursor) => overviewLink({ ...query, cursor }), ["First page", "Next page"]));
 }
 

@@ -3,12 +3,15 @@ package web
 import (
 	"cmp"
 	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
-	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -49,22 +52,19 @@ func (c caller) send(h http.Handler, method, path, body string) *httptest.Respon
 
 // reach tries every route and sums up which let c in.
 func (c caller) reach(h http.Handler) string {
-	wildcard := regexp.MustCompile(`\{[a-z.]+\}`)
-	outside := map[string]bool{"GET /ui/{file}": true, "POST /login": true, "POST /logout": true}
 	groups := map[string]map[bool]bool{"probes": {}, "status": {}, "reads": {}, "writes": {}}
 	for _, route := range new(handler).routes() {
 		group := map[string]string{"GET": "reads", "POST": "writes", "PUT": "writes", "DELETE": "writes"}[route.method]
 		switch {
-		case outside[route.method+" "+route.path]:
-			continue
 		case route.path == "/healthz" || route.path == "/readyz":
 			group = "probes"
 		case route.path == "/status":
 			group = "status"
+		case rights[route.method+" "+route.path] == "nothing":
+			continue
 		}
-		path := wildcard.ReplaceAllString(strings.TrimSuffix(route.path, "{$}"), "x")
-		code := c.send(h, route.method, path, "").Code
-		groups[group][code != http.StatusUnauthorized && code != http.StatusForbidden] = true
+		code := c.send(h, route.method, pathFor(route, "x", "x"), "").Code
+		groups[group][code != http.StatusUnauthorized && code != http.StatusForbidden && code != http.StatusTooManyRequests] = true
 	}
 	var reached []string
 	for _, group := range []string{"probes", "status", "reads", "writes"} {
@@ -99,7 +99,10 @@ func TestAccess(t *testing.T) {
 	proxied := Config{ExternalURL: "https://ops.example.com/cron"}
 	tokens := Config{Token: "write\n", ReadToken: "read"}
 	session := func(token string, left time.Duration) string {
-		return sessionCookie + "=" + signSession(token, time.Now().Add(left).Unix())
+		// This is the first release's cookie, which must go on working.
+		expiry, mac := strconv.FormatInt(time.Now().Add(left).Unix(), 10), hmac.New(sha256.New, []byte(token))
+		mac.Write([]byte("solocron_session" + expiry))
+		return fmt.Sprintf("solocron_session=%s.%x", expiry, mac.Sum(nil))
 	}
 	for name, test := range map[string]struct {
 		config Config

@@ -1,0 +1,58 @@
+package config
+
+import (
+	"crypto/tls"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/solocron/solocron/internal/tlsfiles"
+	"github.com/solocron/solocron/jobs"
+)
+
+var (
+	serverTLSKeys = object(
+		key("cert_file", "The server's certificate, followed by any intermediate ones.", filePath, func(f *tlsfiles.Files) *string { return &f.CertFile }),
+		key("key_file", "Its key.", filePath, func(f *tlsfiles.Files) *string { return &f.KeyFile }),
+	)
+
+	serverTLSKind = kind[tlsfiles.Files]{serverTLSKeys.schema, func(d *decoder, n *yaml.Node, into *tlsfiles.Files) {
+		before := len(d.problems)
+		switch serverTLSKeys.read(d, n, into); {
+		case isNull(n), len(d.problems) > before:
+		case into.CertFile == "" || into.KeyFile == "":
+			d.errorf(n, "needs both cert_file and key_file")
+		case d.expands() && !d.SettingsOnly:
+			// The files are watched, so that a reload which met a renewal half done is tried again.
+			d.Reading(into.CertFile)
+			d.Reading(into.KeyFile)
+			_, err := into.Certificate()
+			d.reject(n, "a certificate and its key", err)
+		}
+	}, serverTLSKeys.show}
+
+	requestTLSKind = optional(object(
+		key("ca_file", "A private certificate authority, in place of the system's.", filePath, func(t *jobs.TLS) *string { return &t.CAFile }),
+		key("cert_file", "The client's certificate.", filePath, func(t *jobs.TLS) *string { return &t.CertFile }),
+		key("key_file", "The client's key.", filePath, func(t *jobs.TLS) *string { return &t.KeyFile }),
+	))
+)
+
+// warnOfTLSFiles reads each request's PEM files as a run would. What it finds is no
+// error, since the job may run on another replica.
+func (l *loader) warnOfTLSFiles() {
+	seen := map[jobs.TLS]bool{}
+	for _, job := range l.config.Jobs {
+		request, _ := job.Task.(jobs.HTTP)
+		if request.TLS == nil || seen[*request.TLS] {
+			continue
+		}
+		seen[*request.TLS] = true
+		if d, n := l.origins[job.Name].find("http"); d.expands() {
+			if err := tlsfiles.Files(*request.TLS).Configure(new(tls.Config)); err != nil && !hasVariable(lookup(n, "tls")) {
+				d.warnf(lookup(n, "tls"), "%v; a run here would fail", err)
+			} else if err != nil {
+				d.warnf(lookup(n, "tls"), "the files of tls cannot be used; a run here would fail")
+			}
+		}
+	}
+}
