@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ import (
 //   - the replica's, less Withhold and every SOLOCRON_ variable; or, if User is
 //     set, only HOME, LOGNAME, USER, SHELL and PATH=/usr/bin:/bin, as under cron;
 //     or, in a container, over SSH or in a pod, the image's or the login's;
-//   - EnvFile, then Env;
+//   - EnvFile, then Env, then Secrets;
 //   - SOLOCRON_JOB, SOLOCRON_RUN_ID, SOLOCRON_SCHEDULED (RFC 3339, UTC),
 //     SOLOCRON_DATE (the tick's day in the job's zone), SOLOCRON_ATTEMPT,
 //     SOLOCRON_FENCE and SOLOCRON_REPLICA; for an instance, SOLOCRON_KEY; and
@@ -41,6 +42,9 @@ type Command struct {
 	Stdin string
 
 	Env map[string]string
+	// Secrets are variables too. Their values are shown as *** in the command's output and
+	// in its error, as long as they are printed as they are.
+	Secrets map[string]string
 	// EnvFile is a dotenv file of up to 1 MiB, which the replica reads at each
 	// run. A "$" in it is just a character.
 	EnvFile string
@@ -71,15 +75,19 @@ func (c Command) Validate() error {
 	case hasNUL(c.Dir):
 		return errors.New("dir has a NUL byte")
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
+	return cmp.Or(validateVariables("env", c.Env), validateVariables("secrets", c.Secrets), c.validateTransport())
+}
+
+func validateVariables(setting string, variables map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		if name == "" || strings.ContainsAny(name, "=\x00") { // not quoted, since it may be a whole "NAME=secret"
-			return errors.New(`env: a name is empty, or has "=" or a NUL byte`)
+			return fmt.Errorf(`%s: a name is empty, or has "=" or a NUL byte`, setting)
 		}
-		if hasNUL(c.Env[name]) {
-			return fmt.Errorf("env: the value of %s has a NUL byte", name)
+		if hasNUL(variables[name]) {
+			return fmt.Errorf("%s: the value of %s has a NUL byte", setting, name)
 		}
 	}
-	return c.validateTransport()
+	return nil
 }
 
 // runsImage reports whether the command is that of its container's image.
@@ -110,6 +118,13 @@ func (c Command) Run(ctx context.Context, run Run) error {
 		return err
 	}
 	ctx = guardian.WithNotices(ctx, run.ErrOutput)
+	if len(c.Secrets) > 0 {
+		return c.runMasked(ctx, run)
+	}
+	return c.run(ctx, run)
+}
+
+func (c Command) run(ctx context.Context, run Run) error {
 	if t := c.transport(); t != nil {
 		return publicError(c.runFar(ctx, t, run))
 	}

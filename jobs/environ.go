@@ -35,7 +35,7 @@ func (c Command) ownEnviron(run Run) (env []string, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("env_file %s: %w", c.EnvFile, err)
 	}
-	for _, layer := range []map[string]string{file, c.Env, run.variables()} {
+	for _, layer := range []map[string]string{file, c.Env, c.Secrets, run.variables()} {
 		for name, value := range layer {
 			env = append(env, name+"="+value)
 		}

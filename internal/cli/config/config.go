@@ -166,7 +166,7 @@ func (l *loader) readMain(name string, data []byte) {
 	} else {
 		d.readIncludes(doc.include, base)
 	}
-	if !l.gaveUp {
+	if l.withhold(); !l.gaveUp {
 		l.validateJobs()
 	}
 	if l.keepTasks && len(l.problems) == 0 {

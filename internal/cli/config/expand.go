@@ -95,7 +95,7 @@ func (d *decoder) variable(reference string) (string, error) {
 	case !variableName.MatchString(name):
 		return "", errors.New("a variable is ${NAME}, ${NAME:-default} or ${file:PATH}; for the text ${ itself, write $${")
 	}
-	if section := d.keys[0]; (section == "redis" || section == "http" || section == "access" || section == "notifiers") && !slices.Contains(d.withheld, name) {
+	if section := d.keys[0]; (d.inSecrets || section == "redis" || section == "http" || section == "access" || section == "notifiers") && !slices.Contains(d.withheld, name) {
 		d.withheld = append(d.withheld, name)
 	}
 	switch value, set := os.LookupEnv(name); {

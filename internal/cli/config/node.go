@@ -18,6 +18,8 @@ type decoder struct {
 	unexpanded map[string]string
 	// jobDepth is how many of the keys lead to that job.
 	jobDepth int
+	// inSecrets says that the node being read is under a job's secrets.
+	inSecrets bool
 }
 
 // under runs read one key further down.

@@ -44,6 +44,7 @@ var commandKeys = append([]field[jobSpec]{
 	key("shell", "A shell, or a list such as [bash, -euo, pipefail, -c]. Default: /bin/sh.", shellKind, func(j *jobSpec) *[]string { return &j.command.Shell }),
 	key("dir", "The command's working directory. Default: the replica's.", dirKind, func(j *jobSpec) *jobSpec { return j }),
 	key("env", "Variables for the command.", envKind, func(j *jobSpec) *map[string]string { return &j.command.Env }),
+	key("secrets", "Variables for the command, whose values are shown as *** in its output.", secretsKind, func(j *jobSpec) *map[string]string { return &j.command.Secrets }),
 	key("env_file", "A file of NAME=value lines, read at each run.", filePath, func(j *jobSpec) *string { return &j.command.EnvFile }),
 	key("user", "Whom the command runs as. Default: the replica's user.", text, func(j *jobSpec) *string { return &j.command.User }),
 	key("stdin", "The command's input.", verbatim, func(j *jobSpec) *string { return &j.command.Stdin }),
@@ -85,7 +86,6 @@ func buildCleanup(d *decoder, n *yaml.Node, spec *jobSpec) jobs.Task {
 
 // checkCommand checks all of a command but its place. n is nil if the job runs its image's own.
 func (d *decoder) checkCommand(n *yaml.Node, command jobs.Command) jobs.Command {
-	command.Withhold = d.withheld
 	local := command
 	local.Container, local.SSH, local.Kubernetes = nil, nil, nil
 	if err := local.Validate(); err != nil && n != nil {
