@@ -37,6 +37,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.checkCommand(),
 		a.initCommand(),
 		a.schemaCommand(),
+		a.notifyCommand(),
 
 		// Looking at a cluster, and acting on it.
 		a.statusCommand(),

@@ -16,8 +16,9 @@ import (
 
 // A Notifier delivers alerts to people.
 type Notifier interface {
-	// Notify is called on one replica for the whole cluster. After an error, or
-	// that replica's death, it is called again with the same Alert.ID. The
+	// Notify is called on one replica for the whole cluster, or on up to three for
+	// an outage, when they cannot agree on one. After an error, or that replica's
+	// death, it is called again with the same Alert.ID. The
 	// error is logged and shown in the status, so it must hold no secret. One
 	// from jobs.RetryAfter holds back all of this notifier's alerts, for up to an hour.
 	Notify(ctx context.Context, alert Alert) error
@@ -28,10 +29,10 @@ type Alert struct {
 	ID        string    `json:"id"`
 	Kind      AlertKind `json:"kind"`
 	Namespace string    `json:"namespace"`
-	Job       string    `json:"job"` // empty for AlertDataLoss
+	Job       string    `json:"job"` // empty for the cluster's alerts
 	Time      time.Time `json:"time"`
 	Reason    string    `json:"reason"`
-	Run       *Run      `json:"run"`    // nil for AlertSilence and AlertDataLoss
+	Run       *Run      `json:"run"`    // nil for AlertSilence, and for the cluster's alerts
 	Output    string    `json:"output"` // the end of the run's output
 
 	// Key is that of the instance, if the job has some.
@@ -44,14 +45,16 @@ type Alert struct {
 // AlertKind is the occasion of an alert.
 type AlertKind string
 
-// The kinds of alert. Every notifier gets AlertDataLoss, whatever Job.NotifyOn says.
+// The kinds of alert. The last three are the cluster's, and every notifier gets them, whatever Job.NotifyOn says.
 const (
-	AlertFailure  AlertKind = "failure"   // the last attempt did not succeed
-	AlertMissed   AlertKind = "missed"    // a tick was too late
-	AlertSkipped  AlertKind = "skipped"   // a tick found its job running
-	AlertSilence  AlertKind = "silence"   // no success for Job.ExpectSuccessEvery
-	AlertRecovery AlertKind = "recovery"  // a success after a failure or a silence
-	AlertDataLoss AlertKind = "data_loss" // Redis may have lost writes
+	AlertFailure    AlertKind = "failure"     // the last attempt did not succeed
+	AlertMissed     AlertKind = "missed"      // a tick was too late
+	AlertSkipped    AlertKind = "skipped"     // a tick found its job running
+	AlertSilence    AlertKind = "silence"     // no success for Job.ExpectSuccessEvery
+	AlertRecovery   AlertKind = "recovery"    // a success after a failure or a silence
+	AlertDataLoss   AlertKind = "data_loss"   // Redis may have lost writes
+	AlertOutage     AlertKind = "outage"      // a replica has been unable to use Redis for 30 seconds
+	AlertOutageOver AlertKind = "outage_over" // it can again
 )
 
 func jobAlertKinds() []AlertKind {
@@ -71,7 +74,11 @@ const (
 
 // adaptNotifier gives a user's notifier the form in which the outbox calls it.
 func adaptNotifier(notifier Notifier, namespace string) jobset.Notifier {
-	adapted := jobset.Notifier{Send: func(ctx context.Context, a model.Alert, output string) error {
+	adapted := jobset.Notifier{Terms: delivery.TermsOf(notifier)}
+	adapted.Send = func(ctx context.Context, a model.Alert, output string) error {
+		if a.Job != "" && !adapted.Wants(a.Kind) { // The replica that raised it knew only the notifier's name.
+			return nil
+		}
 		alert := Alert{ID: a.ID, Kind: AlertKind(a.Kind), Namespace: namespace, Time: a.Time.Time(), Reason: a.Reason, Output: output}
 		if alert.Job, alert.Key = model.SplitName(a.Job); a.Count > 1 {
 			alert.Count = a.Count
@@ -80,9 +87,6 @@ func adaptNotifier(notifier Notifier, namespace string) jobset.Notifier {
 			alert.Run = new(newRun(a.Job, *a.Record))
 		}
 		return notifier.Notify(ctx, alert)
-	}}
-	if slow, ok := notifier.(delivery.Slow); ok {
-		adapted.Timeout = slow.AttemptTimeout()
 	}
 	return adapted
 }

@@ -62,6 +62,7 @@ func compile(j *Job, namespace string, parser *jobset.Parser) (*jobset.Job, []*J
 			Overlap: string(j.Overlap), CatchUp: string(j.CatchUp), Window: j.CatchUpWindow,
 			Retries: j.Retries, Backoff: max(j.Backoff, 0), Then: j.Then, HasCleanup: j.Cleanup != nil,
 			Silence: j.ExpectSuccessEvery, Pings: j.Ping != "", History: j.History, Except: j.exceptions(),
+			AlertAfter: j.AlertAfter, RecoverAfter: j.RecoverAfter,
 		},
 		Description: j.Description, Expressions: j.Schedule, Timezone: j.Timezone, RunOn: j.RunOn,
 		Keys: slices.Sorted(slices.Values(j.Each.Keys)),

@@ -86,6 +86,11 @@ type Job struct {
 	Notify map[string]Notifier `setting:"notify,secret"`
 	// NotifyOn lists the kinds of alert that are sent. If it is nil, all are.
 	NotifyOn []AlertKind `setting:"notify_on,public"`
+	// AlertAfter is how many runs in a row must fail, each with all its retries, to raise
+	// AlertFailure. It defaults to 1.
+	AlertAfter int `setting:"alert_after,public"`
+	// RecoverAfter is how many must then succeed in a row to raise AlertRecovery. It defaults to 1.
+	RecoverAfter int `setting:"recover_after,public"`
 	// ExpectSuccessEvery is how long the job may go without a success before an
 	// alert is raised. Time that Except excludes does not count. By default there is no limit.
 	ExpectSuccessEvery time.Duration `setting:"expect_success_every,public"`
@@ -149,6 +154,7 @@ func (j Job) WithDefaults() Job {
 	}
 	j.Overlap = cmp.Or(j.Overlap, OverlapSkip)
 	j.Timeout = cmp.Or(j.Timeout, traitsOf(j.Task).defaultTimeout)
+	j.AlertAfter, j.RecoverAfter = cmp.Or(j.AlertAfter, 1), cmp.Or(j.RecoverAfter, 1)
 	if j.NotifyOn == nil {
 		j.NotifyOn = jobAlertKinds()
 	}

@@ -46,6 +46,7 @@ type Scheduler struct {
 	runner    *runner.Runner
 	uploader  *runner.Uploader
 	alerts    *alerting.Dispatcher
+	outages   *alerting.OutageWatcher
 	chores    *maintenance.Loop
 	inspector *maintenance.Inspector
 	clashes   *maintenance.ClashWatcher
@@ -86,7 +87,9 @@ func (s *Scheduler) wire(rdb redis.UniversalClient) {
 
 	s.jobs.Replica, s.jobs.Labels = c.Name, c.Labels
 	s.events = events.NewEmitter(log)
-	s.alerts = alerting.NewDispatcher(alerting.Config{Member: s.id, Store: db, Jobs: &s.jobs, Clock: &s.clock, Events: s.events, Log: log})
+	alerts := alerting.Config{Member: s.id, Store: db, Jobs: &s.jobs, Clock: &s.clock, Events: s.events, Log: log}
+	s.alerts = alerting.NewDispatcher(alerts)
+	s.outages = alerting.NewOutageWatcher(alerts, c.Name, func() error { return s.engine.RedisError() })
 	s.uploader = runner.NewUploader(db, &s.jobs)
 	s.runner = runner.New(runner.Config{
 		Namespace: c.Namespace, Replica: c.Name, MaxRunning: c.MaxRunning, System: capacity.Read().Runs(), QuietOutput: c.QuietOutput,
@@ -113,6 +116,7 @@ func (s *Scheduler) wire(rdb redis.UniversalClient) {
 		OnHeartbeat: func(view model.View, members model.Members) {
 			s.chores.Heartbeat(view, members)
 			s.alerts.Heartbeat(members)
+			s.outages.Heartbeat(view.Now, members)
 		},
 		OnAlertsDue: s.alerts.Wake, OnJobChange: retention.JobChanged,
 		Blockers: s.ownBlockers,
@@ -168,6 +172,7 @@ func (s *Scheduler) serve(ctx context.Context) {
 	background.Go(func() { s.engine.Listen(life) })
 	background.Go(func() { s.uploader.Run(life) })
 	background.Go(func() { s.chores.Run(life) })
+	background.Go(func() { s.outages.Run(life) })
 	background.Go(func() { s.trimmer.Run(life) })
 	background.Go(func() { s.sweeper.Run(life) })
 

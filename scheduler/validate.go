@@ -46,6 +46,8 @@ func check(j Job) []*JobError {
 	fault("catch_up_window", 0, notNegative(j.CatchUpWindow))
 	fault("expect_success_every", 0, notNegative(j.ExpectSuccessEvery))
 	fault("retries", 0, notNegative(j.Retries))
+	fault("alert_after", 0, notNegative(j.AlertAfter))
+	fault("recover_after", 0, notNegative(j.RecoverAfter))
 	fault("history", 0, within(j.History, 1, maxHistory))
 	fault("output_limit", 0, within(max(j.OutputLimit, 0), 0, maxOutputLimit))
 	fault("overlap", 0, oneOf(j.Overlap, OverlapSkip, OverlapQueue, OverlapReplace))

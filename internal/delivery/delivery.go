@@ -7,9 +7,22 @@ import (
 	"time"
 )
 
-// Slow is a notifier whose attempts may take longer than the usual limit.
-type Slow interface {
-	AttemptTimeout() time.Duration
+// Terms is how a notifier wants its alerts. The zero value suits most.
+type Terms struct {
+	// Timeout bounds an attempt, in place of the usual limit.
+	Timeout time.Duration
+	// Kinds lists those of the jobs' alerts that it gets. If it is nil, it gets all.
+	Kinds []string
+	// Ordered holds an alert back until its job's earlier ones are delivered or given up.
+	Ordered bool
+}
+
+// TermsOf returns what a notifier's Terms method does, if it has one.
+func TermsOf(notifier any) Terms {
+	if particular, ok := notifier.(interface{ Terms() Terms }); ok {
+		return particular.Terms()
+	}
+	return Terms{}
 }
 
 // A PartialError reports an attempt that reached only some of an alert's recipients.

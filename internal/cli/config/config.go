@@ -22,6 +22,8 @@ type Config struct {
 	Settings
 	// Jobs are in the order in which they are written.
 	Jobs []scheduler.Job
+	// Notifiers has them all by name, even those that no job uses. One whose variables were not expanded may be nil.
+	Notifiers map[string]scheduler.Notifier
 	// Warnings point at what is valid but probably not meant.
 	Warnings []Problem
 

@@ -60,6 +60,8 @@ var policyKeys = []field[jobSpec]{
 	key("notify", "Names of notifiers.", notifierSet, func(j *jobSpec) *map[string]scheduler.Notifier { return &j.Notify }),
 	key("notify_on", "What to tell them of. Default: everything.",
 		listOf(oneOf(scheduler.Job{}.WithDefaults().NotifyOn...)), func(j *jobSpec) *[]scheduler.AlertKind { return &j.NotifyOn }),
+	key("alert_after", "How many failures in a row raise a failure alert. Default: 1.", integer(1), func(j *jobSpec) *int { return &j.AlertAfter }),
+	key("recover_after", "How many successes in a row then raise a recovery. Default: 1.", integer(1), func(j *jobSpec) *int { return &j.RecoverAfter }),
 	key("expect_success_every", "A longer silence raises an alert.", span, func(j *jobSpec) *time.Duration { return &j.ExpectSuccessEvery }),
 	key("ping", "The URL of a dead man's switch.", urlText, func(j *jobSpec) *string { return &j.Ping }),
 	key("history", "How many records are kept. Default: 100, or 3 for each stored instance.", integer(1), func(j *jobSpec) *int { return &j.History }),

@@ -38,7 +38,7 @@ var (
 		key("log", "What goes to stderr.", logKind, func(f *document) *Log { return &f.Log }),
 		key("include", "More files of jobs: paths or patterns, relative to this file.", later(listOf(text).schema), func(f *document) **yaml.Node { return &f.include }),
 		key("calendars", "Days and windows that a job's except can name.", later(mapSchema(calendarKind.schema)), func(f *document) **yaml.Node { return &f.calendars }),
-		key("notifiers", "Where alerts can go, by name.", later(mapSchema(withOneOf(notifierKind.schema, "slack", "webhook", "email"))), func(f *document) **yaml.Node { return &f.notifiers }),
+		key("notifiers", "Where alerts can go, by name.", later(mapSchema(withOneOf(notifierKind.schema, notifierKinds...))), func(f *document) **yaml.Node { return &f.notifiers }),
 	}
 
 	redisKind = object(

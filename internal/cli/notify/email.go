@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/wneessen/go-mail"
 
+	"github.com/solocron/solocron/internal/delivery"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -59,8 +59,8 @@ func (e *email) envelope() (*mail.Msg, error) {
 	return msg, nil
 }
 
-// AttemptTimeout gives a server all the time that it may take over a message.
-func (*email) AttemptTimeout() time.Duration { return handoverTimeout + acceptTimeout }
+// Terms gives a server all the time that it may take over a message.
+func (*email) Terms() delivery.Terms { return delivery.Terms{Timeout: handoverTimeout + acceptTimeout} }
 
 func (e *email) Notify(ctx context.Context, alert scheduler.Alert) error {
 	msg, err := e.envelope()

@@ -1,10 +1,11 @@
-// Package notify delivers an alert to a webhook, to Slack or by email. Each
+// Package notify delivers an alert to a webhook, Slack or PagerDuty, or by email. Each
 // call is one attempt: the scheduler decides what to tell, and retries.
 //
 // A notifier's URL is a secret, so no error here quotes more of it than its host.
 package notify
 
 import (
+	"crypto/rand"
 	"fmt"
 	"maps"
 	"net/url"
@@ -20,6 +21,13 @@ import (
 
 // timeout bounds one request or dial, however patient its caller is.
 const timeout = 15 * time.Second
+
+const trialKind scheduler.AlertKind = "test"
+
+// Trial returns an alert that says that it is only a test.
+func Trial(namespace string) scheduler.Alert {
+	return scheduler.Alert{ID: rand.Text(), Kind: trialKind, Namespace: namespace, Time: time.Now().UTC(), Reason: "somebody ran solocron notify test, and nothing is wrong"}
+}
 
 // link returns the dashboard's page for the alert, or "" if the dashboard's
 // address is not known.
@@ -64,6 +72,12 @@ func occasion(alert scheduler.Alert) string {
 		return alert.Job + " recovered"
 	case scheduler.AlertDataLoss:
 		return "Redis may have lost writes"
+	case scheduler.AlertOutage:
+		return "Redis cannot be used"
+	case scheduler.AlertOutageOver:
+		return "Redis is back"
+	case trialKind:
+		return "A trial alert from solocron"
 	}
 	return alert.Job + ": " + string(alert.Kind)
 }

@@ -33,6 +33,10 @@ func failed() scheduler.Alert {
 
 type constructor func(url, externalURL string) (scheduler.Notifier, error)
 
+func plainWebhook(url, externalURL string) (scheduler.Notifier, error) {
+	return Webhook(WebhookOptions{URL: url}, externalURL)
+}
+
 // deliver returns the request in which a notifier sends the alert, and its body.
 func deliver(t *testing.T, build constructor, alert scheduler.Alert) (req *http.Request, body []byte) {
 	t.Helper()
@@ -52,7 +56,7 @@ func deliver(t *testing.T, build constructor, alert scheduler.Alert) (req *http.
 }
 
 func TestWebhookBody(t *testing.T) {
-	req, body := deliver(t, Webhook, failed())
+	req, body := deliver(t, plainWebhook, failed())
 	const want = `{"id":"a1","kind":"failure","namespace":"default","job":"résumé","time":"2030-01-02T02:31:30Z","reason":"exit status 3",` +
 		`"run":{"id":"résumé-1","job":"résumé","scheduled":"2030-01-02T02:30:00Z","attempt":2,"cause":"schedule","status":"failed",` +
 		`"replica":"web-2","fence":7,"started_at":"2030-01-02T02:30:00Z","finished_at":"2030-01-02T02:31:30Z","exit_code":3,"error":"exit status 3","ticks":1},` +
@@ -136,7 +140,7 @@ func TestHTTPErrorsHoldNoSecret(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	for _, build := range []constructor{Webhook, Slack} {
+	for _, build := range []constructor{plainWebhook, Slack} {
 		for url, want := range map[string]string{
 			server.URL + "/s3cret?answer=missing":  "404 Not Found",
 			server.URL + "/s3cret?answer=redirect": "302 Found",
@@ -162,7 +166,7 @@ func TestRetryAfterIsPassedOn(t *testing.T) {
 		w.WriteHeader(http.StatusTooManyRequests)
 	}))
 	defer server.Close()
-	for _, build := range []constructor{Webhook, Slack} {
+	for _, build := range []constructor{plainWebhook, Slack} {
 		n, _ := build(server.URL, "")
 		if err := n.Notify(t.Context(), failed()); retryafter.Of(err) != 30*time.Second {
 			t.Errorf("%v asks for a wait of %v", err, retryafter.Of(err))
@@ -177,7 +181,7 @@ func TestWebhookStopsWithItsContext(t *testing.T) {
 		<-t.Context().Done()
 	}))
 	t.Cleanup(server.Close)
-	n, _ := Webhook(server.URL, "")
+	n, _ := plainWebhook(server.URL, "")
 	if err := n.Notify(ctx, failed()); !errors.Is(err, context.Canceled) {
 		t.Errorf("error = %v", err)
 	}

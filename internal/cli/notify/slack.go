@@ -57,5 +57,5 @@ func (s *slack) Notify(ctx context.Context, alert scheduler.Alert) error {
 	if err != nil {
 		return err
 	}
-	return post(ctx, s.url, alert.ID, body)
+	return post(ctx, s.url, nil, alert.ID, body)
 }

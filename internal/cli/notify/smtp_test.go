@@ -73,10 +73,10 @@ func TestASlowAnswerToTheFinalDotIsAwaited(t *testing.T) {
 			t.Fatal(err)
 		}
 		_ = client.UpdateDeadline(handoverTimeout)
-		var slow delivery.Slow = emailTo(t, "smtp://mail.example")
-		msg, _ := slow.(*email).envelope()
+		slow := emailTo(t, "smtp://mail.example")
+		msg, _ := slow.envelope()
 		start := time.Now()
-		if err := transact(client, msg, []string{"<a@example.com>"}); err != nil || time.Since(start) > slow.AttemptTimeout() {
+		if err := transact(client, msg, []string{"<a@example.com>"}); err != nil || time.Since(start) > delivery.TermsOf(slow).Timeout {
 			t.Errorf("after %v: %v", time.Since(start), err)
 		}
 	})

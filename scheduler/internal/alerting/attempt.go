@@ -33,17 +33,7 @@ func (d *deliverer) attempt(ctx context.Context, notifier jobset.Notifier, e sto
 	alert, tail, timeout := e.Alert, d.outputOf(ctx, e.Record), cmp.Or(notifier.Timeout, deliveryTimeout)
 	sending, cancel := context.WithTimeout(delivery.WithReached(ctx, e.Reached), timeout)
 	defer cancel()
-	result := make(chan error, 1)
-	go func() {
-		err := errors.New("the notifier ended its goroutine")
-		defer func() {
-			if p := recover(); p != nil {
-				err = fmt.Errorf("panic: %v", p)
-			}
-			result <- err
-		}()
-		err = notifier.Send(sending, alert, tail)
-	}()
+	result := call(sending, notifier, alert, tail)
 
 	overdue := time.Now().Add(timeout + time.Second)
 	for {
@@ -65,6 +55,22 @@ func (d *deliverer) attempt(ctx context.Context, notifier jobset.Notifier, e sto
 			d.noteRefusal(ctx, &alert, errOverdue)
 		}
 	}
+}
+
+// call runs a notifier on a goroutine of its own, since it may panic or never return.
+func call(ctx context.Context, notifier jobset.Notifier, alert model.Alert, output string) <-chan error {
+	result := make(chan error, 1)
+	go func() {
+		err := errors.New("the notifier ended its goroutine")
+		defer func() {
+			if p := recover(); p != nil {
+				err = fmt.Errorf("panic: %v", p)
+			}
+			result <- err
+		}()
+		err = notifier.Send(ctx, alert, output)
+	}()
+	return result
 }
 
 // outputOf returns the end of a run's output. An alert without it is better than

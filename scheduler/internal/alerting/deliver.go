@@ -54,7 +54,8 @@ type deliverer struct {
 	failure error
 }
 
-// deliverAll leaves the rest of a job's entries to the replica that took an earlier one.
+// deliverAll leaves the rest of a job's entries to the replica that took an earlier one or,
+// for a notifier that wants them in order, until an earlier one has been delivered.
 func (d *deliverer) deliverAll(ctx context.Context, entries []*store.OutboxEntry, r *report) {
 	taken := map[string]bool{}
 	for _, e := range entries {
@@ -81,6 +82,7 @@ func (d *deliverer) deliverAll(ctx context.Context, entries []*store.OutboxEntry
 		default:
 			r.attempted = true
 			d.deliver(ctx, notifier, held)
+			taken[e.Job] = notifier.Ordered && d.failure != nil
 		}
 		// An entry that waits for a retry comes back with the next read.
 		r.gone = append(r.gone, e)
@@ -161,10 +163,15 @@ func (d *deliverer) deliver(ctx context.Context, notifier jobset.Notifier, e sto
 		d.giveUp(ctx, e, reason, err)
 		return
 	}
-	wait := max(cmp.Or(retryafter.Of(err), min(age.Abs(), maxRetryWait)), minRetryWait)
+	wait := retryWait(err, age)
 	log.Warn("could not deliver "+what+"; trying again", "error", err, "in", min(wait, maxRest).Round(time.Second))
 	// If this fails, the entry comes free when its hold runs out.
 	_, _ = d.hold(ctx, e, min(wait, maxRetryWait), reached...)
+}
+
+// retryWait returns the wait after a failed attempt at an alert of some age.
+func retryWait(err error, age time.Duration) time.Duration {
+	return max(cmp.Or(retryafter.Of(err), min(age.Abs(), maxRetryWait)), minRetryWait)
 }
 
 // giveUp ends an entry that this replica holds, so the cluster logs and counts it once.

@@ -202,3 +202,23 @@ func TestAPanicIsAFailedAttempt(t *testing.T) {
 		t.Errorf("the blocker is %+v", b)
 	}
 }
+
+func TestAnOrderedNotifierGetsNoAlertBeforeAnEarlierOne(t *testing.T) {
+	t.Parallel()
+	var attempts atomic.Int32
+	ages := make(chan time.Duration, 10)
+	c := newCluster(t, notifiers{"pager": {Terms: delivery.Terms{Ordered: true}, Send: func(_ context.Context, alert model.Alert, _ string) error {
+		if attempts.Add(1) == 1 {
+			return retryafter.Wrap(time.Millisecond, errRefused)
+		}
+		ages <- now().Sub(alert.Time)
+		return nil
+	}}})
+	c.raise("pager", 1, time.Hour)
+	c.raise("pager", 1, time.Minute)
+	c.start(pair)
+	c.awaitOutbox(0)
+	if first := <-ages; first < time.Hour {
+		t.Error("the later alert came first")
+	}
+}

@@ -18,7 +18,9 @@ func (j *Job) Alerts(notices []policy.Notice, now model.Millis, member string) [
 			alerts = append(alerts, alert)
 		} else if slices.Contains(j.NotifyOn, n.Kind) {
 			for alert.Notifier = range j.Notifiers {
-				alerts = append(alerts, alert)
+				if j.Notifiers[alert.Notifier].Wants(n.Kind) {
+					alerts = append(alerts, alert)
+				}
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/solocron/solocron/internal/delivery"
 	"github.com/solocron/solocron/internal/transport"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -64,8 +65,12 @@ type Job struct {
 type Notifier struct {
 	// Send delivers an alert, with the end of its run's output.
 	Send func(ctx context.Context, alert model.Alert, output string) error
-	// Timeout bounds an attempt. Zero means the usual limit.
-	Timeout time.Duration
+	delivery.Terms
+}
+
+// Wants reports whether the notifier gets a kind of the jobs' alerts.
+func (n Notifier) Wants(kind model.AlertKind) bool {
+	return n.Kinds == nil || slices.Contains(n.Kinds, string(kind))
 }
 
 // RunsOn reports whether a replica with this name and these labels may run the job.

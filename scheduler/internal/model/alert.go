@@ -37,6 +37,9 @@ const (
 	AlertSilence  AlertKind = "silence"
 	AlertRecovery AlertKind = "recovery"
 	AlertDataLoss AlertKind = "data_loss"
+	// These two never reach the outbox.
+	AlertOutage     AlertKind = "outage"
+	AlertOutageOver AlertKind = "outage_over"
 )
 
 // The occasions of a ping.

@@ -60,6 +60,8 @@ type State struct {
 	// Failing and Silent say that an alert of that kind awaits its recovery.
 	Failing bool `json:"failing,omitempty"`
 	Silent  bool `json:"silent,omitempty"`
+	// Contrary counts the latest runs that have ended against what Failing says.
+	Contrary int `json:"contrary,omitempty"`
 
 	// Reaped lists runs that were given up for dead, whose replica may yet know better.
 	Reaped []Stamp `json:"reaped,omitempty"`

@@ -69,6 +69,8 @@ type Job struct {
 	Backoff          time.Duration
 	Then             []string
 	HasCleanup       bool
+	// AlertAfter and RecoverAfter are how many results in a row change the job's health.
+	AlertAfter, RecoverAfter int
 	// Silence is how long the job may go without a success before it alerts.
 	Silence time.Duration
 	Pings   bool

@@ -70,17 +70,26 @@ func (d *decision) recordRun(r model.Record) {
 
 	switch {
 	case r.Status == runstatus.Succeeded:
-		if st.Failing || st.Silent {
+		if d.turns(st.Failing, d.job.RecoverAfter) || st.Silent && !st.Failing {
 			d.notice(model.AlertRecovery, "it has succeeded again", r)
+			st.Failing, st.Contrary = false, 0
 		}
-		st.Success, st.Failing, st.Silent = r.Finished, false, false
+		st.Success, st.Silent = r.Finished, false
 		d.ping(model.PingSuccess)
 	case r.Retry == "":
-		if r.Status.IsFailure() {
+		if r.Status.IsFailure() && d.turns(!st.Failing, d.job.AlertAfter) {
 			d.failed(r.Error, r)
 		}
 		d.ping(model.PingFailure)
 	}
+}
+
+// turns counts a run's end, and reports whether enough in a row have gone against the job's health to change that.
+func (d *decision) turns(contrary bool, enough int) bool {
+	if d.st.Contrary++; !contrary {
+		d.st.Contrary = 0
+	}
+	return contrary && d.st.Contrary >= enough
 }
 
 // failed tells of a failure, unless the job has not recovered from the last. A
@@ -88,7 +97,7 @@ func (d *decision) recordRun(r model.Record) {
 func (d *decision) failed(reason string, r model.Record) {
 	if !d.st.Failing && d.job.Presence != Unclaimed {
 		d.notice(model.AlertFailure, reason, r)
-		d.st.Failing = true
+		d.st.Failing, d.st.Contrary = true, 0
 	}
 }
 
