@@ -14,6 +14,7 @@ import (
 
 	"github.com/solocron/solocron/internal/cli/client"
 	"github.com/solocron/solocron/internal/cli/table"
+	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -158,17 +159,17 @@ func jobTable(jobs []scheduler.JobStatus, now time.Time) *table.Table {
 			last.Text += " " + timeCell(run.FinishedAt, now).Text
 			note = cmp.Or(note, run.Error)
 		}
-		schedule := cmp.Or(strings.Join(job.Schedule, "; "), "when triggered")
+		when := cmp.Or(strings.Join(job.Schedule, "; "), "when triggered")
 		if job.Instances != nil && len(job.Schedule) == 0 {
-			schedule = counted(*job.Instances, "instance")
+			when = counted(*job.Instances, "instance")
 		}
 		if len(job.Schedule) > 0 && job.Timezone != "UTC" {
-			schedule += " " + job.Timezone
+			when += " " + job.Timezone
 		}
 		if len(job.Schedule) > 0 {
-			schedule += describeExceptions(job.Except, job.Shift)
+			when += schedule.DescribeExceptions(job.Except, schedule.Shift(job.Shift))
 		}
-		t.Add(table.Plain(job.Name), table.Plain(schedule), table.Cell{Text: string(job.State), Style: styles[job.State]},
+		t.Add(table.Plain(job.Name), table.Plain(when), table.Cell{Text: string(job.State), Style: styles[job.State]},
 			holder, last, timeCell(job.NextRun, now), table.Plain(note))
 	}
 	return t

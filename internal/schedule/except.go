@@ -133,14 +133,15 @@ func (x *exception) first(from int64) int64 {
 	if x.shift == "" {
 		return x.firstAllowed(x.dated, from, x.dated.searchEnd(from))
 	}
-	// The ticks that end up at or after from are those from the edge of its stretch of excluded time.
-	if x.shift == Earlier {
-		from = x.nearest(from, Later)
-	} else if allowed := x.nearest(from-1, Earlier); allowed != never {
-		from = allowed + 1
-	}
-	if from == never {
+	allowed := x.nearest(from, Later)
+	if allowed == never {
 		return never
+	}
+	// The ticks that end up at or after from are those from one edge of the excluded time around it.
+	if x.shift == Earlier {
+		from = allowed
+	} else if before := x.nearest(from-1, Earlier); before != never {
+		from = before + 1
 	}
 	if tick := x.dated.first(from); tick != never {
 		return x.nearest(tick, x.shift)
@@ -189,26 +190,36 @@ func (x *exception) addMoved(ticks, allowed *bitmap) {
 
 // Deadline returns when a job has gone a limit without a success, if its last was at
 // since. Excluded time does not count, and a tick that is dropped before the job's
-// next is as good as a success. The result is the zero time if that never comes.
+// next starts the limit afresh. The result is the zero time if that never comes.
 func (e Exceptions) Deadline(ticks Set, since time.Time, limit time.Duration) time.Time {
 	if len(e.Calendars) == 0 {
 		return since.Add(limit)
 	}
-	from := since.Unix()
-	if next := ticks.first(from + 1); e.Shift == "" && next != never {
-		for _, s := range ticks {
-			if s.except == nil {
-				continue
-			}
-			if dropped := s.except.dated.last(from, min(next, s.end)-1); dropped != never && dropped >= s.start {
-				from = dropped
-			}
+	x, from := e.in(cmp.Or(e.Zone, time.UTC)), since.Unix()
+	// Calendars count whole seconds, so a fraction is rounded up.
+	seconds := since.Add(limit).Add(time.Second-1).Unix() - from
+	end := x.after(from, seconds)
+	if e.Shift == "" {
+		if dropped := ticks.lastDropped(from); dropped != never && dropped+seconds > end {
+			end = x.nearest(dropped+seconds, Later)
 		}
 	}
-	// Ticks are whole seconds, so the fractions are rounded up.
-	seconds := int64((limit + time.Duration(since.Nanosecond()) + time.Second - 1) / time.Second)
-	if end := e.in(cmp.Or(e.Zone, time.UTC)).after(from, seconds); end != never {
-		return time.Unix(end, 0)
+	if end == never {
+		return time.Time{}
 	}
-	return time.Time{}
+	return time.Unix(end, 0)
+}
+
+// lastDropped returns the last tick that calendars drop between a time and the set's next tick, or never.
+func (ss Set) lastDropped(after int64) int64 {
+	next, last := ss.first(after+1), int64(never)
+	for _, s := range ss {
+		if s.except == nil || next == never {
+			continue
+		}
+		if tick := s.except.dated.last(after, min(next, s.end)-1); tick != never && tick >= s.start {
+			after, last = tick, tick
+		}
+	}
+	return last
 }
