@@ -65,6 +65,8 @@ redis:
 http: {listen: off, token: all, read_token: some, external_url: "https://ops.example.com/cron"}
 replica: {name: one, labels: {zone: a}, max_running: 3, drain: 1m}
 log: {level: warn, format: text, output: false}
+calendars:
+  closed: {country: NO, dates: [2030-12-24, 2030-12-27..2030-12-31], schedule: "0 22 * * SAT", for: 4h}
 notifiers:
   chat: {slack: "https://example.com/slack"}
   hook: {webhook: "https://example.com/hook"}
@@ -104,6 +106,7 @@ jobs:
     http: {url: "https://example.com", method: PUT, headers: {A: b}, body: hi, expect_status: [200, 404]}
   list: {command: [ls, -l, 1.10]}
   go: {func: report}
+  dated: {command: x, except: [weekends], shift: later}
 `
 
 func TestEverySetting(t *testing.T) {

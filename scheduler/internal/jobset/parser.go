@@ -110,8 +110,11 @@ func (p *Parser) Admit(instance *Job, spec model.Spec) (*Job, error) {
 	return p.WithSpec(instance, &spec)
 }
 
-// id names the schedule in a job's stored state, so it never changes. Other calendars
-// make another schedule, whose ticks count only from the change.
+// id names the schedule in a job's stored state, so it never changes.
 func (e expression) id() string {
-	return strconv.FormatUint(xxhash.Sum64String(e.exceptions+e.timezone+" "+e.text)>>24, 36)
+	id := strconv.FormatUint(xxhash.Sum64String(e.timezone+" "+e.text)>>24, 36)
+	if e.exceptions != "" {
+		id += "/" + e.exceptions
+	}
+	return id
 }

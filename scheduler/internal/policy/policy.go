@@ -91,7 +91,7 @@ const (
 
 // An Adoption says when this replica took up one of a job's schedules.
 type Adoption struct {
-	// ID names the schedule, and is equal on all replicas.
+	// ID names the schedule, and is equal on all replicas. What follows a / names its calendars.
 	ID string
 	// Added is by the local clock.
 	Added time.Time

@@ -3,6 +3,7 @@ package policy
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -60,23 +61,30 @@ func (d *decision) register() {
 		if known := indexOf(st.Schedules, adoption.ID); known >= 0 {
 			stamps[i] = st.Schedules[known]
 		} else {
-			stamps[i] = model.Stamp{ID: adoption.ID, At: d.inUseSince(adoption)}
+			stamps[i] = model.Stamp{ID: adoption.ID, At: d.inUseSince(adoption).Sooner(d.owedSince(adoption))}
 		}
 	}
 	st.Schedules, d.Dirty = stamps, true
+}
+
+// owedSince returns the time from which a schedule's ticks count if only its calendars
+// are new, or else zero. An edit to some other date must not cost the ticks that are due.
+func (d *decision) owedSince(adoption Adoption) Millis {
+	expression, _, _ := strings.Cut(adoption.ID, "/")
+	for _, stamp := range d.st.Schedules {
+		if old, _, _ := strings.Cut(stamp.ID, "/"); old == expression && d.Old.Due != 0 {
+			return max(stamp.At, d.Old.Due.Add(-d.job.Jitter)-1)
+		}
+	}
+	return 0
 }
 
 func (d *decision) inUseSince(adoption Adoption) Millis {
 	added := d.Now.Add(-d.Local.Sub(adoption.Added))
 	switch {
 	case d.job.Each == model.EachStored && d.st.Spec != nil:
-		// A put stamps its own schedules, so the job's calendars have changed. The instance
-		// learns of that only when it is due, and keeps the tick for which it is due.
-		changed := d.Now.Sooner(d.ConfigSince)
-		if d.Old.Due != 0 {
-			changed = min(changed, d.Old.Due.Add(-d.job.Jitter)-1)
-		}
-		return max(changed, d.st.Spec.Changed)
+		// A put stamps its own schedules, so the job's calendars have changed.
+		return max(d.Now.Sooner(d.ConfigSince), d.st.Spec.Changed)
 	case d.job.Each == model.EachStored || d.HostAway:
 		return d.Now
 	case d.job.Each != model.EachReplica:
