@@ -11,6 +11,7 @@ func FuzzParse(f *testing.F) {
 	for _, expr := range []string{
 		"30 2 * * *", "*/7 1-5 3,L JAN-JUN 5L", "1 2 3 LW * 1#2", "@every 90s", "TZ=Pacific/Apia @daily",
 		"H(50-10)/4 22-2 L-2,15W,L-3W NOV-FEB FRI-MON", "~ 15~45 H ? * SAT 2011-2040/3,2199", "0 12 ? * 2-6 *", "0 0 9 ? * 6#3",
+		"cron(0/5 8-17 ? * 6L 2011-2040)", "rate(5 hours)", "OnCalendar=Mon..Fri 12,30/2-*~7/2 1..5/2:0/20:3.0 Asia/Tokyo", "OnCalendar=@1900000000",
 	} {
 		f.Add(expr, "backup", uint32(1325152800))
 	}

@@ -52,9 +52,9 @@ func parse(expr string, zone *time.Location) (*Schedule, error) {
 	case strings.HasPrefix(text, "@"):
 		return s, s.parseDescriptor(words[0], words[1:])
 	case strings.HasPrefix(text, "cron("), strings.HasPrefix(text, "rate("):
-		return nil, errors.New("AWS's cron(…) and rate(…) are not read: write cron's fields, with any weekday as a name, or @every")
+		return s, s.parseAWS(text)
 	case strings.HasPrefix(text, "OnCalendar="):
-		return nil, errors.New("systemd's OnCalendar= is not read: write cron's fields")
+		return s, s.parseEvent(strings.Fields(strings.TrimPrefix(text, "OnCalendar=")))
 	}
 	return s, s.parseCron(prefix, words)
 }
@@ -72,11 +72,16 @@ func (s *Schedule) parseZone(words []string) (prefix string, rest []string, err 
 	if name == "" {
 		return "", nil, fmt.Errorf("%s= needs a zone, such as %[1]s=Europe/Berlin", key)
 	}
+	return words[0] + " ", words[1:], s.setZone(name)
+}
+
+// setZone gives the schedule a zone that its expression names.
+func (s *Schedule) setZone(name string) (err error) {
 	if warning := ZoneWarning(name); warning != "" {
 		s.warnf("%s", warning)
 	}
 	s.zone, err = LoadZone(name)
-	return words[0] + " ", words[1:], err
+	return err
 }
 
 func (s *Schedule) parseDescriptor(word string, args []string) error {

@@ -49,8 +49,8 @@ type Schedule struct {
 	warnings []string
 }
 
-// Zone returns the zone in which the schedule is read: that of its CRON_TZ=
-// prefix, or else the one given to Parse.
+// Zone returns the zone in which the schedule is read: the one that its
+// expression names, or else the one given to Parse.
 func (s *Schedule) Zone() *time.Location { return s.zone }
 
 // Next returns the first tick after t, in the schedule's zone, or the zero time

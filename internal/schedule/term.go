@@ -45,15 +45,18 @@ func (s *Schedule) parseValues(i int, term string) error {
 
 func (s *Schedule) parseYears(term string) error {
 	r, err := fields[yearField].parseRange(term)
-	if err != nil {
-		return err
+	if err == nil {
+		s.addYears(r)
 	}
+	return err
+}
+
+func (s *Schedule) addYears(r span) {
 	for year := r.lo; year <= r.hi; year += r.step {
 		if at, known := slices.BinarySearch(s.years, year); !known {
 			s.years = slices.Insert(s.years, at, year)
 		}
 	}
-	return nil
 }
 
 var dayOfMonthPattern = regexp.MustCompile(`(?i)^(?:(\d+)W|L(?:-(\d{1,9}))?(W)?)$`)
