@@ -44,7 +44,7 @@ func TestExcept(t *testing.T) {
 		from := berlin(t, tt.from)
 		s := parsed(t, tt.expr, from.Location()).Except(Exceptions{Calendars: []*Calendar{calendarOf(t, tt.spec)}, Shift: tt.shift})
 		var got []string
-		for tick := s.Next(from); !tick.IsZero() && len(got) < 2; tick = s.Next(tick) {
+		for tick := s.Next(from); !tick.IsZero() && tick.Year() <= 9999 && len(got) < 2; tick = s.Next(tick) {
 			got = append(got, tick.Format("01-02 15:04:05-07"))
 		}
 		if got := strings.Join(got, ", "); got != tt.want {

@@ -61,14 +61,14 @@ func (x *exception) batches(every, from int64) iter.Seq[batch] {
 			start = firstReading(x.zone, date+day)
 			target := x.nearestDate(date, x.shift)
 			moved := target - date
+			if !yield(batch{ceil(max(tick, from-moved), every) + moved, start + moved, target - day}) {
+				return
+			}
 			// A range of dates can be thousands of years long, so the horizon bounds a move too.
 			if moved > horizon {
 				start = firstReading(x.zone, target-horizon)
 			} else if moved < -horizon {
 				start = firstReading(x.zone, x.nearestDate(date, Later))
-			}
-			if !yield(batch{ceil(max(tick, from-moved), every) + moved, start + moved, target - day}) {
-				return
 			}
 		}
 	}
