@@ -29,7 +29,7 @@ The bare name of a job covers all its instances.`,
 			return err
 		}
 		if before.State == scheduler.StateIdle {
-			fmt.Fprintln(a.stderr, "It was idle. 'solocron pause' stops its later ticks.")
+			fmt.Fprintln(a.stderr, "Nothing was running. 'solocron pause' stops its later ticks.")
 		}
 		return reportJob(c, api, *asJSON, args[0], "canceled "+args[0])
 	})

@@ -32,7 +32,7 @@ type Alert struct {
 	Job       string    `json:"job"` // empty for the cluster's alerts
 	Time      time.Time `json:"time"`
 	Reason    string    `json:"reason"`
-	Run       *Run      `json:"run"`    // nil for AlertSilence, and for the cluster's alerts
+	Run       *Run      `json:"run"`    // nil unless it is about one record
 	Output    string    `json:"output"` // the end of the run's output
 
 	// Key is that of the instance, if the job has some.

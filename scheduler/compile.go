@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -58,7 +59,7 @@ func compile(j *Job, namespace string, parser *jobset.Parser) (*jobset.Job, []*J
 	traits := j.traits()
 	compiled := &jobset.Job{
 		Job: policy.Job{
-			Name: j.Name, Each: j.Each.kind(), Disabled: j.Disabled, Jitter: j.Jitter, Lock: j.Lock, TTL: j.LockTTL,
+			Name: j.Name, Each: j.Each.kind(), Disabled: j.Disabled, Jitter: j.Jitter, Lock: cmp.Or(j.Lock, jobset.OwnLocks(j.Name)), TTL: j.LockTTL,
 			Overlap: string(j.Overlap), CatchUp: string(j.CatchUp), Window: j.CatchUpWindow,
 			Retries: j.Retries, Backoff: max(j.Backoff, 0), Then: j.Then, HasCleanup: j.Cleanup != nil,
 			Silence: j.ExpectSuccessEvery, Pings: j.Ping != "", History: j.History, Except: j.exceptions(),
@@ -68,7 +69,7 @@ func compile(j *Job, namespace string, parser *jobset.Parser) (*jobset.Job, []*J
 		Keys: slices.Sorted(slices.Values(j.Each.Keys)),
 		Task: j.Task, Cleanup: j.Cleanup, Timeout: j.Timeout, StopGrace: j.StopGrace, OutputLimit: j.OutputLimit,
 		OtherUser: traits.otherUser, IsCommand: traits.command, Descriptors: traits.descriptors, Transports: traits.transports,
-		Ping: j.Ping, Fingerprint: fingerprint(*j),
+		URL: traits.url, Ping: j.Ping, Fingerprint: fingerprint(*j),
 	}
 	if j.Cleanup != nil { // A replica of the first release would start the job without it.
 		compiled.Format = model.CleanupFormat

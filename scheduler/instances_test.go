@@ -158,7 +158,7 @@ func TestStoredSchedulesOutliveTheirJobAndItsReplicas(t *testing.T) {
 		t.Error("a put changes the config's hash")
 	}
 	first.stop()
-	due := time.Now().Add(-time.Minute)
+	due := time.Now()
 	first.put(t, "digest", oneOff("42", due))
 
 	second := start(t, redistest.Open(t, url), scheduler.Config{})
@@ -315,4 +315,59 @@ func TestWaitReadySaysWhyNot(t *testing.T) {
 	wantError(t, s.WaitReady(ctx), context.Canceled, "not running")
 	_, err = s.Wait(t.Context(), "job-0123456789abc")
 	wantError(t, err, scheduler.ErrNotFound, "no run")
+}
+
+func TestAListedKeyBecomesAStoredOne(t *testing.T) {
+	t.Parallel()
+	task := &witness{t: t}
+	r := cluster(t, 1)[0]
+	// The tick is the same under both, so the put does not change when the instance is due.
+	schedule := []string{"@at " + time.Now().Add(3*time.Second).UTC().Format(time.RFC3339)}
+	must(t, r.Add(scheduler.Job{Name: "sync", Each: scheduler.Each{Keys: []string{"eu"}}, Schedule: schedule, Overlap: scheduler.OverlapQueue, Task: task}))
+	r.await(t, r.trigger(t, "sync@eu"), scheduler.RunSucceeded)
+
+	must(t, r.Set(scheduler.Job{Name: "sync", Each: scheduler.Each{Stored: true}, Task: task}))
+	r.put(t, "sync", scheduler.Schedule{Key: "eu", Schedule: schedule})
+	if run := task.await(2)[1]; run.Key != "eu" {
+		t.Errorf("the run is %+v", run)
+	}
+}
+
+func TestInstancesShareALockThatHasTheirJobsName(t *testing.T) {
+	t.Parallel()
+	release := make(chan struct{})
+	r := cluster(t, 1, scheduler.Job{Name: "backup", Lock: "backup", Each: scheduler.Each{Keys: []string{"a", "b"}}, Task: until(release)})[0]
+	r.await(t, r.trigger(t, "backup@a"), scheduler.RunRunning)
+	second := r.trigger(t, "backup@b")
+	if status := r.awaitState(t, "backup@b", scheduler.StateWaiting); !strings.Contains(status.Reason, `the lock "backup"`) {
+		t.Errorf("it waits %s", status.Reason)
+	}
+	close(release)
+	r.await(t, second, scheduler.RunSucceeded)
+}
+
+func TestAOneOffFromBeforeRedisWasEmptyIsNotRun(t *testing.T) {
+	t.Parallel()
+	task := &witness{t: t}
+	r := cluster(t, 1, scheduler.Job{Name: "remind", Each: scheduler.Each{Stored: true}, Task: task})[0]
+	r.put(t, "remind", oneOff("1", time.Now().Add(-10*time.Minute)))
+	if r.awaitHistory(t, "remind@1", scheduler.RunUnknown, 1); len(task.seen()) > 0 {
+		t.Errorf("it ran: %v", task.seen())
+	}
+}
+
+func TestAPutKeepsAListWithAOneOffThatIsOver(t *testing.T) {
+	t.Parallel()
+	r := cluster(t, 1, scheduler.Job{Name: "digest", Each: scheduler.Each{Stored: true}, Task: &witness{t: t}})[0]
+	r.put(t, "digest", scheduler.Schedule{Key: "1", Schedule: []string{"@at 2020-01-01 09:00", "@daily"}})
+	if got, err := r.Job(t.Context(), "digest@1"); err != nil || !got.NextRun.After(time.Now()) {
+		t.Errorf("its next run is at %v: %v", got.NextRun, err)
+	}
+}
+
+func TestAParamThatWouldBreakTheURLIsRefused(t *testing.T) {
+	t.Parallel()
+	r := cluster(t, 1, scheduler.Job{Name: "call", Params: map[string]scheduler.Param{"id": {}}, Task: jobs.HTTP{URL: "http://127.0.0.1:1/{{id}}/x"}})[0]
+	_, err := r.TriggerWith(t.Context(), "call", scheduler.TriggerOptions{Params: map[string]string{"id": ".."}})
+	wantError(t, err, scheduler.ErrInvalid, "id would make a part of the path")
 }

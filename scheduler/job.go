@@ -139,7 +139,9 @@ const (
 func (j Job) WithDefaults() Job {
 	j.Timezone = cmp.Or(j.Timezone, "UTC")
 	j.StopGrace = cmp.Or(j.StopGrace, 10*time.Second)
-	j.Lock = cmp.Or(j.Lock, j.Name)
+	if j.Each.kind() == "" { // or else each instance has its own
+		j.Lock = cmp.Or(j.Lock, j.Name)
+	}
 	j.LockTTL = cmp.Or(j.LockTTL, 30*time.Second)
 	j.CatchUp = cmp.Or(j.CatchUp, CatchUpLatest)
 	j.CatchUpWindow = cmp.Or(j.CatchUpWindow, time.Hour)

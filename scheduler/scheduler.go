@@ -105,6 +105,7 @@ func (s *Scheduler) wire(rdb redis.UniversalClient) {
 		s.inspector,
 		maintenance.NewClockWatcher(c.Name, &s.clock, log),
 		maintenance.NewLossAnnouncer(s.id, db, &s.jobs, log),
+		maintenance.NewStallWatcher(s.id, db, &s.jobs, log),
 		maintenance.NewCatalogPublisher(db, &s.jobs),
 		s.clashes,
 		retention,

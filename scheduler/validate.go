@@ -28,7 +28,7 @@ func check(j Job) []*JobError {
 		}
 	}
 	fault("name", 0, jobset.CheckName(j.Name))
-	if j.Lock != j.Name {
+	if j.Lock != j.Name && j.Lock != "" {
 		fault("lock", 0, checkLockName(j.Lock))
 	}
 	fault("task", 0, checkTask(j.Task))

@@ -41,7 +41,7 @@ func checkEach(j *Job, fault func(setting string, index int, err error)) {
 	if each.Stored && len(j.Schedule) > 0 {
 		fault("schedule", 0, errors.New("under each: stored, every instance is put with its own"))
 	}
-	if each.Stored && j.Lock != j.Name {
+	if each.Stored && j.Lock != "" {
 		fault("lock", 0, errors.New("under each: stored, every instance has its own, so that none holds up the others"))
 	}
 	if j.Ping != "" && !slices.Equal(slices.Compact(placeholder.Names(j.Ping)), []string{"key"}) {

@@ -30,7 +30,7 @@ func settings(job scheduler.Job) [][2]string {
 	add("overlap", string(job.Overlap), true)
 	add("catch_up", string(job.CatchUp), true)
 	add("catch_up_window", duration.Format(job.CatchUpWindow), job.CatchUp != scheduler.CatchUpNone)
-	add("lock", job.Lock, job.Lock != job.Name)
+	add("lock", job.Lock, job.Lock != job.Name && job.Lock != "")
 	add("lock_ttl", duration.Format(job.LockTTL), true)
 	add("timeout", duration.Format(job.Timeout), job.Timeout > 0)
 	add("retries", strconv.Itoa(job.Retries), job.Retries > 0)

@@ -184,7 +184,11 @@ func (w *world) auditHost(j job, r *replica, calm time.Time) {
 	if seen[0].Scheduled.After(since) {
 		w.since = seen[0].Scheduled
 	}
-	w.auditTicks(j, calm, seen, w.history(j.Name))
+	// If its job is enabled again while its replica is away, an instance counts ticks only from its next check.
+	history := w.history(j.Name)
+	if !r.gone || !slices.ContainsFunc(history, func(r scheduler.Run) bool { return r.Error == "the job was disabled" }) {
+		w.auditTicks(j, calm, seen, history)
+	}
 }
 
 func (w *world) history(name string) []scheduler.Run {

@@ -72,7 +72,7 @@ func (a *Admin) enqueue(ctx context.Context, name string, params map[string]stri
 			return nil, item, err
 		}
 		item.ID, item.Params = id, j.ParamsWith(params)
-		if err := j.Params.Check(item.Params); err != nil {
+		if err := j.CheckParams(item.Params); err != nil {
 			return nil, item, Refuse(ErrInvalid, fmt.Sprintf("job %q: %v", j.Name, err))
 		}
 		plan, err := policy.Trigger(&j.Job, st, facts, item)

@@ -78,7 +78,7 @@ func specify(parser *jobset.Parser, family *jobset.Job, put Stored) (*jobset.Job
 	case spec.End != 0 && spec.End < spec.Start:
 		return nil, errors.New("end: must not be before start")
 	}
-	if err := family.Params.Check(spec.Params); err != nil {
+	if err := family.CheckParams(spec.Params); err != nil {
 		return nil, err
 	}
 	instance, err := parser.Admit(family.Instance(put.Key), spec)
@@ -208,7 +208,7 @@ func (a *Admin) storedFamily(ctx context.Context, job string) (*jobset.Job, erro
 	if len(keys) == 0 {
 		return nil, cmp.Or(readErr, err)
 	}
-	return &jobset.Job{Job: policy.Job{Name: job, Lock: job, Each: model.EachStored, Format: model.InstanceFormat, History: math.MaxInt32}}, nil
+	return &jobset.Job{Job: policy.Job{Name: job, Lock: jobset.OwnLocks(job), Each: model.EachStored, Format: model.InstanceFormat, History: math.MaxInt32}}, nil
 }
 
 func notStored(job string) error {

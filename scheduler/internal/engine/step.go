@@ -136,6 +136,7 @@ func (l *loop) scheduleNextStep(p proposal, now model.Millis) {
 	}
 	ours := s.run != nil || l.session.isFirstChoice(s, now)
 	switch {
+	case p.Strayed: // It is now its feed's to hand out.
 	case p.Deferred:
 		if l.Runner.Room() <= 0 && !s.absent() && !l.Runner.Draining() {
 			l.slots.deferUntilRoom(s)

@@ -11,6 +11,9 @@ import (
 // IsFamily reports whether the job stands for its instances, and so never runs itself.
 func (j *Job) IsFamily() bool { return j.Each != "" && j.Key == "" }
 
+// OwnLocks is the Lock of a family whose instances each have their own.
+func OwnLocks(job string) string { return model.InstanceName(job, "*") }
+
 // Instance returns a family's instance, or nil if it can have none of that key. A
 // stored one has no schedule until Parser.WithSpec gives it one.
 func (j *Job) Instance(key string) *Job {
@@ -19,7 +22,7 @@ func (j *Job) Instance(key string) *Job {
 	}
 	instance := *j
 	instance.Name, instance.Key, instance.Family = model.InstanceName(j.Name, key), key, j
-	if j.Lock == j.Name {
+	if j.Lock == OwnLocks(j.Name) {
 		instance.Lock = instance.Name
 	}
 	if j.Ping != "" {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/delivery"
+	"github.com/solocron/solocron/internal/placeholder"
 	"github.com/solocron/solocron/internal/transport"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -48,6 +49,8 @@ type Job struct {
 	OtherUser bool
 	// IsCommand says that the task is one program and nothing else, as is any cleanup.
 	IsCommand bool
+	// URL is that of an HTTP task, with its placeholders.
+	URL string
 	// Descriptors is how many of the replica's a run holds.
 	Descriptors int
 	// Transports has those by which the task and the cleanup leave the replica's machine.
@@ -84,6 +87,15 @@ func (j *Job) RunsOn(replica string, labels map[string]string) bool {
 		}
 	}
 	return true
+}
+
+// CheckParams says why a run could not be given some params.
+func (j *Job) CheckParams(params map[string]string) error {
+	if err := j.Params.Check(params); err != nil {
+		return err
+	}
+	_, err := placeholder.FillURL(j.URL, j.Params.Complete(params))
+	return err
 }
 
 // Retired returns the form in which a job that has been removed sees out its run.

@@ -157,7 +157,7 @@ func (s *Set) UsersOf(lock string) (names []string, longestTTL time.Duration) {
 	users := s.sharers[lock]
 	names, longestTTL = slices.Clip(users.jobs), users.longestTTL
 	job, _ := model.SplitName(lock)
-	if j := s.byName[job]; j != nil && j.Lock == job {
+	if j := s.byName[job]; j != nil && (j.Lock == lock && lock == job || lock != job && j.Lock == OwnLocks(job)) {
 		names, longestTTL = append(names, lock), max(longestTTL, j.TTL)
 	}
 	return names, longestTTL

@@ -19,6 +19,7 @@ type Change struct {
 	Hint    bool   // tells the job's first choice that there is work now
 
 	Reindex bool // puts a stored instance that was reserved back at its due time
+	Strayed bool // takes a stored instance out of the index of all other jobs
 	Purge   bool // deletes the history and the output
 	Remove  bool // deletes the state, in place of writing New
 

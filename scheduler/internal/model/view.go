@@ -25,6 +25,8 @@ type View struct {
 	LossEpoch int64
 	// Kept is the time of the last write that outlived that loss, or zero if none did.
 	Kept Millis
+	// Born is when Redis was last found empty, or zero if the first release found it so.
+	Born Millis
 
 	ClockStep ClockStep
 

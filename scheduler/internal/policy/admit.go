@@ -156,7 +156,7 @@ func (d *decision) admitInbox() {
 }
 
 // admitPostponed queues the triggers whose time has come. Nobody is there to be told
-// of a refusal, so they wait for a run or a pause, whatever the overlap.
+// of a refusal, so they wait for a pause, and for a run that they do not replace.
 func (d *decision) admitPostponed() {
 	for st := d.st; len(st.Postponed) > 0 && st.Postponed[0].Ready <= d.Now; st.Postponed = st.Postponed[1:] {
 		if _, paused := d.pauses().Holding(d.Now); !paused {

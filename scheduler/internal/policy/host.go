@@ -76,7 +76,7 @@ func (d *decision) hostDue() Millis {
 	switch {
 	case host == nil:
 		return 0
-	case host.Away != 0 && d.st.Run == nil && d.job.Presence == Present && d.job.Each == model.EachReplica:
+	case host.Away != 0 && d.st.Run == nil && !d.job.Disabled && d.job.Each == model.EachReplica:
 		return d.job.HostDeadline(host)
 	}
 	return d.Now.Add(hostCheck - max(d.Now.Sub(host.Since), 0)%hostCheck)

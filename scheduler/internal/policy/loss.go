@@ -12,6 +12,7 @@ import (
 
 const (
 	reasonForgotten = "Redis lost data: this may have run, so it was not run again"
+	reasonUnborn    = "Redis has no data from so early: this may have run, so it was not run again"
 	reasonOrphaned  = "Redis lost data while this ran, and no replica still has it"
 )
 

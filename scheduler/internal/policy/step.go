@@ -44,6 +44,9 @@ func Step(job *Job, old *model.State, facts Facts) *Plan {
 	if d.Now < d.HeldUntil {
 		return d.hold()
 	}
+	if job.Presence != Present && old.Spec != nil {
+		return d.handOver()
+	}
 	d.brandNew = old.Rev == ""
 	d.register()
 	if job.Presence != Present {

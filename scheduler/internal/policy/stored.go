@@ -41,6 +41,9 @@ func Put(before, after *Job, old *model.State, facts Facts) (*Plan, error) {
 			st.Schedules[i] = old.Schedules[known]
 		case tick == 0:
 			st.Schedules[i] = model.Stamp{ID: adoption.ID, At: d.Now}
+		case (tick < st.Mark || d.Now.Sub(tick) > after.Window) && after.NextDue(d.Now) != 0:
+			// It is over, and must not keep the rest of a list from being put again.
+			st.Schedules[i], st.Mark = model.Stamp{ID: adoption.ID, At: d.Now}, max(st.Mark, tick)
 		case tick != st.Mark && d.Now.Sub(tick) > after.Window:
 			return nil, fmt.Errorf("schedule: %q is more than the catch_up_window of %s in the past", after.Spec.Schedule[i], duration.Format(after.Window))
 		case tick < st.Mark:
@@ -106,6 +109,9 @@ func (d *decision) admitOneOffs(through Millis) bool {
 		if next := d.next(d.st.Mark); next != 0 && next < tick {
 			return false
 		}
+		if tick < d.View.Born { // A loss that no replica lived through looks like a first start.
+			d.recordTicks(tick, runstatus.Unknown, reasonUnborn)
+		}
 		if item, ok := d.take(tick); ok {
 			item.OneOff = true
 			d.replace("replaced by a later tick")
@@ -148,6 +154,14 @@ func (d *decision) nextReview() Millis {
 	const day = Millis(24 * time.Hour / time.Millisecond)
 	phase := Millis(xxhash.Sum64String(d.job.Name) % uint64(day))
 	return d.Now + day - (d.Now+day-phase)%day
+}
+
+// handOver is the step of a key that the config no longer lists, and that has been put
+// since. It leaves the instance to the index of its job's stored ones.
+func (d *decision) handOver() *Plan {
+	d.Each, d.Reindex, d.Strayed, d.Dirty = model.EachStored, true, true, true
+	d.st.Due = d.st.Due.Sooner(d.Now)
+	return d.Plan
 }
 
 // remove deletes all of an instance.

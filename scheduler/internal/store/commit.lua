@@ -203,13 +203,18 @@ each(batch.removals, function(job)
   if call('HDEL', PAUSES, job) == 1 then call('HSET', META, 'paused', text(micros)) end
 end)
 
+-- A new stored instance may have been a listed key, and leaves the indexes of those.
+local adopted = {}
 each(batch.indexes, function(job, due, listed, busy)
   local family, own = familyOf(job)
+  if family.stored and listed == '0' and present[standing[job]] then adopted[#adopted + 1] = job end
   placeIn(family, 'due', own, due)
   placeIn(family, 'keys', own, listed)
   if busy ~= '' then collect(family, busy == '-' and 'SREM' or 'SADD', 'busy', own) end
 end)
 writeFamilies()
+many('ZREM', DUE, adopted)
+many('ZREM', shared.known, adopted)
 
 -- A chain appends an item to another job's state, under a new revision.
 each(batch.chains, function(_, child, rev, item)

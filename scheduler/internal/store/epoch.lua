@@ -114,6 +114,7 @@ local function openRoll(intact)
   local members = call('HGETALL', MEMBERS)
   for i = 1, #members, 2 do roll.awaited[members[i]] = member(members[i + 1]).ttl end
 
+  if view.epoch == 0 then view.born = now end
   view.written = math.max(micros, view.written + 1, callerSeen + 1, callerEpoch + 1)
   view.epoch = view.written
   view.closes = now + rollCallTime

@@ -60,17 +60,20 @@ func (s *Store) appendFamilies(call *lease.Call, changes []*model.Change) {
 // to leave it, "-" to take it out, or else its score.
 func indexMoves(c *model.Change) (due, listed, busy string) {
 	move := func(was, is bool) string {
-		if was == is && !c.Remove {
+		switch {
+		case was == is && !c.Remove:
 			return ""
+		case is:
+			return "0"
 		}
-		return map[bool]string{true: "0", false: "-"}[is]
+		return "-"
 	}
 	old, st := c.Old, c.New
 	if c.Each != model.EachStored {
 		return "", move(old.Host != nil, st.Host != nil), ""
 	}
 	switch {
-	case st.Due == old.Due && st.Parked == old.Parked && !c.Reindex && !c.Remove:
+	case st.Due == old.Due && st.Parked == old.Parked && old.Spec != nil && !c.Reindex && !c.Remove:
 	case st.Parked:
 		due = parked
 	case st.Due == 0:

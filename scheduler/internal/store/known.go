@@ -38,9 +38,9 @@ func (s *Store) Forget(ctx context.Context, cutoff model.Millis) ([]string, erro
 	for _, job := range jobs {
 		last := lastFields(job)
 		family, key := model.SplitName(job)
-		call := s.NewCall(10, 7)
+		call := s.NewCall(11, 7)
 		call.Keys = append(call.Keys, s.known, s.states, s.due, s.pauses, s.last, s.historyKey(job), s.outputKey(job), s.limits,
-			s.keysKey(family, model.EachReplica), s.recentKey(family))
+			s.keysKey(family, model.EachReplica), s.recentKey(family), s.keysKey(family, model.EachStored))
 		call.Args = append(call.Args, job, int64(cutoff), key, postponedField(job), last[0], last[1], last[2])
 		reply, err := s.Eval(ctx, forgetScript, call)
 		if err != nil {

@@ -98,6 +98,16 @@ func (s *Store) Discard(ctx context.Context, e OutboxEntry) error {
 	return s.Client.ZRem(ctx, s.alerts, e.stored).Err()
 }
 
+// Raise queues alerts that belong to no commit.
+func (s *Store) Raise(ctx context.Context, alerts []model.Alert) error {
+	pipe := s.Client.Pipeline()
+	for _, alert := range alerts {
+		pipe.ZAdd(ctx, s.alerts, redis.Z{Score: float64(alert.Time) * 1000, Member: mustJSON(alert)})
+	}
+	_, err := pipe.Exec(ctx)
+	return err
+}
+
 var announceScript = lease.NewScript(source("announce.lua"))
 
 // AnnounceLoss queues the alerts of a loss, once for the cluster.

@@ -39,6 +39,7 @@ var viewFields = []struct {
 	{"horizon", func(v *model.View) *int64 { return (*int64)(&v.Horizon) }},
 	{"loss", func(v *model.View) *int64 { return &v.LossEpoch }},
 	{"kept", func(v *model.View) *int64 { return (*int64)(&v.Kept) }},
+	{"born", func(v *model.View) *int64 { return (*int64)(&v.Born) }},
 	{"step_from", func(v *model.View) *int64 { return (*int64)(&v.ClockStep.From) }},
 	{"step_to", func(v *model.View) *int64 { return (*int64)(&v.ClockStep.To) }},
 	{"paused", func(v *model.View) *int64 { return &v.PausesVersion }},

@@ -32,6 +32,8 @@ var sections = []section{
 		due := "" // leaves the index as it is
 		if c.Each != model.EachStored && (c.New.Due != c.Old.Due || len(c.Old.Inbox) > 0) {
 			due = strconv.FormatInt(int64(c.New.Due), 10)
+		} else if c.Strayed {
+			due = "0"
 		}
 		var state []byte // is empty for one that is removed
 		if !c.Remove {

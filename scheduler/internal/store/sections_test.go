@@ -41,7 +41,7 @@ func TestEachSectionWritesRowsOfItsOwnShape(t *testing.T) {
 	run, held := &model.LiveRun{}, &model.Lease{}
 	everything := model.Change{
 		Job: "job@key", Each: model.EachStored, Old: &model.State{Run: run}, New: &model.State{Run: run, Postponed: []model.Item{{}}},
-		Reindex: true, Purge: true, Remove: true,
+		Reindex: true, Strayed: true, Purge: true, Remove: true,
 		Reap: &model.Reap{Run: run}, Release: held, Restore: held, Grant: held, Leave: "lock", Stop: true, Hint: true,
 		Records: []model.Record{{}}, History: 1, Output: []byte{1}, Alerts: []model.Alert{{}}, Chains: []model.Chain{{}},
 	}
