@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -95,6 +96,9 @@ func historyTable(runs []scheduler.Run, zone *time.Location, now time.Time) *tab
 		}
 		if run.Ticks > 1 && run.Through != nil {
 			reason = fmt.Sprintf("%d ticks, through %s: %s", run.Ticks, run.Through.In(zone).Format(time.RFC3339), reason)
+		}
+		if waited := time.Duration(run.WaitedSeconds * float64(time.Second)); waited > 0 {
+			reason = strings.TrimPrefix(reason+"; waited "+roughly(waited)+" for its pool", "; ")
 		}
 		var cells []table.Cell
 		if keyed {

@@ -77,6 +77,9 @@ func printStatus(w io.Writer, status scheduler.Status) error {
 		jobs += ", " + counted(len(status.Replicas), "replica")
 	}
 	fmt.Fprintln(w, table.Clean(fmt.Sprintf("Namespace %s on %s Redis: %s", status.Namespace, status.Redis.Mode, jobs)))
+	for _, pool := range status.Pools {
+		fmt.Fprintln(w, table.Clean(fmt.Sprintf("Pool %s: %d of %s taken", pool.Name, pool.Running, counted(pool.Limit, "place"))))
+	}
 	for _, warning := range statusWarnings(status) {
 		fmt.Fprintln(w, "Warning:", table.Clean(warning))
 	}
@@ -168,6 +171,11 @@ func jobTable(jobs []scheduler.JobStatus, now time.Time) *table.Table {
 		}
 		if len(job.Schedule) > 0 {
 			when += schedule.DescribeExceptions(job.Except, schedule.Shift(job.Shift))
+		}
+		if needs := strings.Join(job.Needs, ", "); needs != "" && len(job.Schedule) == 0 {
+			when = "after " + needs
+		} else if needs != "" {
+			when += ", after " + needs
 		}
 		t.Add(table.Plain(job.Name), table.Plain(when), table.Cell{Text: string(job.State), Style: styles[job.State]},
 			holder, last, timeCell(job.NextRun, now), table.Plain(note))

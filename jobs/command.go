@@ -25,8 +25,9 @@ import (
 //   - EnvFile, then Env, then Secrets;
 //   - SOLOCRON_JOB, SOLOCRON_RUN_ID, SOLOCRON_SCHEDULED (RFC 3339, UTC),
 //     SOLOCRON_DATE (the tick's day in the job's zone), SOLOCRON_ATTEMPT,
-//     SOLOCRON_FENCE and SOLOCRON_REPLICA; for an instance, SOLOCRON_KEY; and
-//     for each param, SOLOCRON_PARAM_ and its name in capitals.
+//     SOLOCRON_FENCE and SOLOCRON_REPLICA; for an instance, SOLOCRON_KEY; after
+//     other runs, SOLOCRON_PARENT_JOB, _RUN_ID and _STATUS; and for each param,
+//     SOLOCRON_PARAM_ and its name in capitals.
 type Command struct {
 	// Script is text that Shell runs. A command has either Script or Args.
 	Script string

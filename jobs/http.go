@@ -25,7 +25,8 @@ import (
 // HTTP is a task that sends one request. The request describes the run in the
 // headers Solocron-Job, Solocron-Run-Id, Solocron-Scheduled, Solocron-Date,
 // Solocron-Attempt, Solocron-Fence, Solocron-Replica, Solocron-Key (for an
-// instance) and Idempotency-Key.
+// instance), Solocron-Parent-Job, -Run-Id and -Status (after other runs) and
+// Idempotency-Key.
 //
 // {{NAME}} stands for a param, or for key, date, scheduled or run_id, in the strings
 // of JSON and, if the run has a key or params, in the path and the query of URL. The

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/solocron/solocron/internal/deadline"
@@ -38,6 +39,8 @@ type Run struct {
 	Fence int64
 	// Replica is the name of the replica that runs the task.
 	Replica string
+	// Parent is nil unless the run follows others.
+	Parent *Parent
 
 	// IdempotencyKey is equal across retries, and new for each tick and trigger.
 	IdempotencyKey string
@@ -48,6 +51,14 @@ type Run struct {
 	// Output and ErrOutput are logged and kept with the run. They never block
 	// and are safe for concurrent use.
 	Output, ErrOutput io.Writer
+}
+
+// Parent describes the runs that a run follows: one, or one of each job that its own needs.
+type Parent struct {
+	// Jobs has the job, or job@key, of each of IDs.
+	Jobs, IDs []string
+	// Status is "succeeded", or else how the run failed, such as "timed_out".
+	Status string
 }
 
 // Params is the text that travels with a run, by name.
@@ -85,6 +96,10 @@ func (r Run) variables() map[string]string {
 	if r.Key != "" {
 		variables["SOLOCRON_KEY"] = r.Key
 	}
+	if p := r.Parent; p != nil {
+		variables["SOLOCRON_PARENT_JOB"], variables["SOLOCRON_PARENT_RUN_ID"] = strings.Join(p.Jobs, " "), strings.Join(p.IDs, " ")
+		variables["SOLOCRON_PARENT_STATUS"] = p.Status
+	}
 	return variables
 }
 
@@ -110,13 +125,13 @@ func (f Func) Validate() error {
 }
 
 // Run calls f. Like a command, a function that returns after it was told to stop
-// counts as stopped whatever it says, since it may have left its work half done.
+// counts as stopped, since it may have left its work half done, unless it returns [Completed].
 func (f Func) Run(ctx context.Context, run Run) error {
 	if err := f.Validate(); err != nil {
 		return err
 	}
 	err := f(ctx, run)
-	if cause := deadline.Cause(ctx); cause != nil && !errors.Is(err, cause) {
+	if cause := deadline.Cause(ctx); cause != nil && !errors.Is(err, cause) && !errors.Is(err, Completed) {
 		return errors.Join(cause, err)
 	}
 	return err

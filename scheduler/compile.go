@@ -47,6 +47,8 @@ func (j Job) normalized() Job {
 	j.Schedule, j.Then, j.NotifyOn = slices.Clone(j.Schedule), slices.Clone(j.Then), slices.Clone(j.NotifyOn)
 	j.RunOn, j.Notify, j.Except = maps.Clone(j.RunOn), maps.Clone(j.Notify), slices.Clone(j.Except)
 	j.Each.Keys, j.Params = slices.Clone(j.Each.Keys), maps.Clone(j.Params)
+	j.OnFailure, j.Needs = slices.Clone(j.OnFailure), slices.Clone(j.Needs)
+	j.SkipExitCodes, j.FinalExitCodes = slices.Clone(j.SkipExitCodes), slices.Clone(j.FinalExitCodes)
 	for name, p := range j.Params {
 		p.Choices = slices.Clone(p.Choices)
 		j.Params[name] = p
@@ -61,12 +63,12 @@ func compile(j *Job, namespace string, parser *jobset.Parser) (*jobset.Job, []*J
 		Job: policy.Job{
 			Name: j.Name, Each: j.Each.kind(), Disabled: j.Disabled, Jitter: j.Jitter, Lock: cmp.Or(j.Lock, jobset.OwnLocks(j.Name)), TTL: j.LockTTL,
 			Overlap: string(j.Overlap), CatchUp: string(j.CatchUp), Window: j.CatchUpWindow,
-			Retries: j.Retries, Backoff: max(j.Backoff, 0), Then: j.Then, HasCleanup: j.Cleanup != nil,
+			Retries: j.Retries, Backoff: max(j.Backoff, 0), Then: j.Then, OnFailure: j.OnFailure, HasCleanup: j.Cleanup != nil, Pool: model.Pool(j.Pool),
 			Silence: j.ExpectSuccessEvery, Pings: j.Ping != "", History: j.History, Except: j.exceptions(),
 			AlertAfter: j.AlertAfter, RecoverAfter: j.RecoverAfter,
 		},
 		Description: j.Description, Expressions: j.Schedule, Timezone: j.Timezone, RunOn: j.RunOn,
-		Keys: slices.Sorted(slices.Values(j.Each.Keys)),
+		Keys: slices.Sorted(slices.Values(j.Each.Keys)), Needs: j.Needs, SkipExitCodes: j.SkipExitCodes, FinalExitCodes: j.FinalExitCodes,
 		Task: j.Task, Cleanup: j.Cleanup, Timeout: j.Timeout, StopGrace: j.StopGrace, OutputLimit: j.OutputLimit,
 		OtherUser: traits.otherUser, IsCommand: traits.command, Descriptors: traits.descriptors, Transports: traits.transports,
 		URL: traits.url, Ping: j.Ping, Fingerprint: fingerprint(*j),
@@ -92,6 +94,12 @@ func compile(j *Job, namespace string, parser *jobset.Parser) (*jobset.Job, []*J
 	faults := append(check(*j), compileParams(j, compiled)...)
 	for _, fault := range parser.Parse(compiled) {
 		faults = append(faults, &JobError{j.Name, fault.Setting, fault.Index, fault.Err})
+	}
+	if compiled.Service || j.Pool != (Pool{}) || len(j.Needs)+len(j.OnFailure)+len(j.SkipExitCodes)+len(j.FinalExitCodes) > 0 {
+		compiled.Format = model.RelationFormat
+	}
+	if compiled.Service && traits.command {
+		compiled.TaskDigest = digest(j.Task)
 	}
 	return compiled, faults
 }

@@ -22,6 +22,7 @@ func newRun(name string, r model.Record) Run {
 		Attempt: r.Attempt, Cause: Cause(r.Cause), Status: RunStatus(r.Status), Replica: r.Replica, Fence: r.Fence,
 		StartedAt: timeOrNil(r.Started), FinishedAt: timeOrNil(r.Finished), ExitCode: r.Exit, Error: r.Error, RetryID: r.Retry,
 		CPUSeconds: r.Used.CPU.Seconds(), MaxRSSBytes: r.Used.MaxRSS,
+		Parent: listOrNil(r.Parents), Children: listOrNil(r.Children), WaitedSeconds: r.Waited.Seconds(),
 	}
 	if len(r.Params) > 0 {
 		run.Params = new(jobs.Params(maps.Clone(r.Params)))
@@ -45,7 +46,7 @@ func newJobStatus(s admin.JobStatus) JobStatus {
 	status := JobStatus{
 		Name: j.Name, Description: j.Description, Schedule: append([]string{}, j.Expressions...), Timezone: j.Timezone,
 		State: State(s.Activity), Reason: s.Reason, NextRun: timeOrNil(s.NextDue), LastSuccessAt: timeOrNil(s.LastSuccess),
-		Except: j.Except.Names(), Shift: Shift(j.Except.Shift),
+		Except: j.Except.Names(), Shift: Shift(j.Except.Shift), Needs: slices.Clone(j.Needs), Pool: j.Pool.Name, Failing: s.Failing(),
 	}
 	if status.Key = j.Key; j.IsFamily() {
 		status.Instances = &s.Instances
@@ -109,4 +110,24 @@ func timeOrNil(m model.Millis) *time.Time {
 		return nil
 	}
 	return new(m.Time())
+}
+
+func listOrNil(ids []string) *[]string {
+	if len(ids) == 0 {
+		return nil
+	}
+	return new(slices.Clone(ids))
+}
+
+// newPools lists the pools that any member has.
+func newPools(members model.Members, running map[string]int) []PoolStatus {
+	limits := map[string]int{}
+	for _, m := range members {
+		maps.Copy(limits, m.Pools)
+	}
+	pools := []PoolStatus{}
+	for _, name := range slices.Sorted(maps.Keys(limits)) {
+		pools = append(pools, PoolStatus{name, members.PoolLimit(model.Pool{Name: name, Limit: limits[name]}), running[name]})
+	}
+	return pools
 }

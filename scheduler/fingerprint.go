@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/solocron/solocron/internal/jobsetting"
+	"github.com/solocron/solocron/jobs"
 )
 
 var jobSettings = jobsetting.ListOf[Job]()
@@ -26,5 +28,12 @@ func fingerprint(j Job) uint64 {
 	}
 	// The setting has only the calendars' names.
 	fmt.Fprint(h, j.exceptions().ID())
+	return h.Sum64()
+}
+
+// digest hashes a command, which is plain data.
+func digest(command jobs.Task) uint64 {
+	h := xxhash.New()
+	_ = json.NewEncoder(h).Encode(command) // One that cannot be encoded is invalid too.
 	return h.Sum64()
 }

@@ -82,6 +82,13 @@ func (s *Scheduler) Record(ctx context.Context, runID string) (Run, error) {
 	if err != nil {
 		return Run{}, err
 	}
+	if r.Status == runstatus.Succeeded {
+		joined, err := s.admin.Joined(ctx, runID)
+		if err != nil {
+			return Run{}, err
+		}
+		r.Children = append(r.Children, joined...)
+	}
 	return newRun(model.JobOf(runID), r), nil
 }
 

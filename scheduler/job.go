@@ -2,8 +2,10 @@ package scheduler
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
+	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/jobs"
 )
 
@@ -33,7 +35,8 @@ type Job struct {
 	// Each makes the job a definition with many instances.
 	Each Each `setting:"each,public"`
 
-	// Schedule holds cron expressions. With none, the job runs only when triggered.
+	// Schedule holds cron expressions. With none, the job runs only when triggered. With
+	// "@always" alone it is a service: one replica keeps it running, and restarts it when it ends.
 	Schedule []string `setting:"schedule,public"`
 	// Timezone is the IANA name of the schedule's zone. It defaults to UTC.
 	Timezone string `setting:"timezone,public"`
@@ -46,8 +49,8 @@ type Job struct {
 	Jitter time.Duration `setting:"jitter,public"`
 
 	// Timeout is how long a run may take before it is stopped, and gives the task's
-	// context its deadline. It defaults to a minute for an HTTP task, and to no
-	// limit for any other.
+	// context its deadline. It defaults to a minute for an HTTP task that is no
+	// service, and to no limit for any other.
 	Timeout time.Duration `setting:"timeout,public"`
 	// StopGrace is how long a run has between the request to stop and the kill.
 	// It defaults to 10 seconds.
@@ -59,6 +62,8 @@ type Job struct {
 	// LockTTL is how long the lock outlives a dead holder. It defaults to 30
 	// seconds, and must be from a second to 24 hours.
 	LockTTL time.Duration `setting:"lock_ttl,public"`
+	// Pool limits how many runs of the jobs that name it execute at once, in the whole cluster.
+	Pool Pool `setting:"pool,public"`
 
 	// Overlap says what a tick does when the job is still running. It defaults to
 	// OverlapSkip, or to OverlapQueue under CatchUpAll.
@@ -72,14 +77,25 @@ type Job struct {
 	// Retries is how many more attempts may follow a first one that fails.
 	Retries int `setting:"retries,public"`
 	// Backoff is the wait before the first retry. It defaults to 10 seconds, and
-	// doubles with each retry, up to an hour.
+	// doubles with each retry, up to an hour. For a service it is the wait before a
+	// restart, defaults to a second, and doubles up to five minutes.
 	Backoff time.Duration `setting:"backoff,public"`
+	// SkipExitCodes lists the exit statuses that mean what [jobs.Skip] does.
+	SkipExitCodes []int `setting:"skip_exit_codes,public"`
+	// FinalExitCodes lists those that mean what [jobs.Permanent] does.
+	FinalExitCodes []int `setting:"final_exit_codes,public"`
 
 	// RunOn holds the labels that a replica must have to run the job.
 	RunOn map[string]string `setting:"run_on,public"`
 	// Then names the jobs that a success triggers, with the same tick and the params that
 	// they declare too. An instance is followed by the instance of the same key.
 	Then []string `setting:"then,public"`
+	// OnFailure is Then for a failure of the last attempt. Its runs are queued whatever their Overlap.
+	OnFailure []string `setting:"on_failure,public"`
+	// Needs names the jobs that must succeed first. With no Schedule, the job runs each time
+	// that all have succeeded anew. With one, each tick waits for them, for up to CatchUpWindow.
+	// A replica that has one of those jobs must have this one too, or it tells of no success.
+	Needs []string `setting:"needs,public"`
 
 	// Notify holds, by name, the notifiers that get the job's alerts. A name must
 	// mean the same notifier in all jobs: Add and Replace refuse another value under it.
@@ -107,6 +123,18 @@ type Job struct {
 	// when the task changes, and a half-done rollout shows as drift.
 	Revision string `setting:"-"`
 }
+
+// A Pool has a number of places, and each run of its jobs takes one. The runs that
+// find none wait, first come first served. The zero value is no pool.
+type Pool struct {
+	// Name follows the rules of a job's name.
+	Name string
+	// Limit is from 1 to 1,000. Where jobs or replicas differ on it, the lowest holds.
+	Limit int
+}
+
+// String returns the pool as the dashboard shows it, such as "heavy, 3 at once".
+func (p Pool) String() string { return fmt.Sprintf("%s, %d at once", p.Name, p.Limit) }
 
 // Overlap says what a tick does when it finds its job still running.
 type Overlap string
@@ -145,7 +173,11 @@ func (j Job) WithDefaults() Job {
 	j.LockTTL = cmp.Or(j.LockTTL, 30*time.Second)
 	j.CatchUp = cmp.Or(j.CatchUp, CatchUpLatest)
 	j.CatchUpWindow = cmp.Or(j.CatchUpWindow, time.Hour)
-	j.Backoff = cmp.Or(j.Backoff, 10*time.Second)
+	if schedule.IsAlways(j.Schedule) {
+		j.Backoff = cmp.Or(j.Backoff, time.Second)
+	} else {
+		j.Backoff, j.Timeout = cmp.Or(j.Backoff, 10*time.Second), cmp.Or(j.Timeout, traitsOf(j.Task).defaultTimeout)
+	}
 	if j.Each.Stored { // There may be a million of them.
 		j.History, j.OutputLimit = cmp.Or(j.History, 3), cmp.Or(j.OutputLimit, 1<<10)
 	}
@@ -155,7 +187,6 @@ func (j Job) WithDefaults() Job {
 		j.Overlap = cmp.Or(j.Overlap, OverlapQueue)
 	}
 	j.Overlap = cmp.Or(j.Overlap, OverlapSkip)
-	j.Timeout = cmp.Or(j.Timeout, traitsOf(j.Task).defaultTimeout)
 	j.AlertAfter, j.RecoverAfter = cmp.Or(j.AlertAfter, 1), cmp.Or(j.RecoverAfter, 1)
 	if j.NotifyOn == nil {
 		j.NotifyOn = jobAlertKinds()

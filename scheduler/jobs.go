@@ -20,8 +20,8 @@ type definitions struct {
 // Add gives this replica a job, before Run or during it. No other replica gets the
 // job, and it is not stored: each that is to run it must add it, at each start.
 //
-// Its Then may name jobs that are yet to be added; while no replica has one, a
-// success only logs a warning for it. The error joins a *JobError for each fault.
+// Its Then, OnFailure and Needs may name jobs that are yet to be added. While no replica has
+// one that should follow, the run's record says so. The error joins a *JobError for each fault.
 // It is ErrInvalid, or ErrConflict if this replica has a job of that name.
 func (s *Scheduler) Add(j Job) error { return s.put(j, false) }
 
@@ -48,21 +48,8 @@ func (s *Scheduler) put(j Job, replace bool) error {
 	if faults := checkNotifiers(&j, ErrConflict, func(name string) *Job { return s.otherWithNotifier(name, j.Name) }); len(faults) > 0 {
 		return joinFaults(faults)
 	}
-	definition := func(name string) *jobset.Job {
-		if name == j.Name {
-			return compiled
-		}
-		return s.jobs.Definition(name)
-	}
-	for i, then := range j.Then {
-		if next, _ := model.SplitName(then); definition(next) != nil {
-			if err := checkFollower(compiled, then, definition); err != nil {
-				return &JobError{j.Name, "then", i, err}
-			}
-		}
-	}
-	if fault := findCycle(definition, []string{j.Name}, map[string]bool{}); fault != nil {
-		return fault
+	if faults := graphWith(&s.jobs, compiled).check(compiled, map[string]bool{}); len(faults) > 0 {
+		return faults[0]
 	}
 	if d.byName == nil {
 		d.byName = map[string]*Job{}

@@ -9,16 +9,17 @@ import (
 // Status is the whole cluster as one replica sees it. Here and in the types
 // below, times are in UTC, and lists and maps are never nil.
 type Status struct {
-	Replica   string      `json:"replica"`
-	Namespace string      `json:"namespace"`
-	Now       time.Time   `json:"now"` // by Redis's clock
-	Redis     RedisStatus `json:"redis"`
-	Drift     bool        `json:"drift"`    // live replicas have different jobs
-	Pause     *Pause      `json:"pause"`    // of all jobs
-	Blockers  []Blocker   `json:"blockers"` // the oldest first
-	Replicas  []Replica   `json:"replicas"`
-	Jobs      []JobStatus `json:"jobs"` // up to 1,000, those with a held lock first
-	JobsTotal int         `json:"jobs_total"`
+	Replica   string       `json:"replica"`
+	Namespace string       `json:"namespace"`
+	Now       time.Time    `json:"now"` // by Redis's clock
+	Redis     RedisStatus  `json:"redis"`
+	Drift     bool         `json:"drift"`    // live replicas have different jobs
+	Pause     *Pause       `json:"pause"`    // of all jobs
+	Blockers  []Blocker    `json:"blockers"` // the oldest first
+	Replicas  []Replica    `json:"replicas"`
+	Pools     []PoolStatus `json:"pools"` // in the order of their names
+	Jobs      []JobStatus  `json:"jobs"`  // up to 1,000, those with a held lock first
+	JobsTotal int          `json:"jobs_total"`
 }
 
 // RedisStatus says whether Redis answers and whether it is set up safely.
@@ -27,6 +28,13 @@ type RedisStatus struct {
 	Mode     string   `json:"mode"` // standalone, sentinel, cluster or embedded
 	Warnings []string `json:"warnings"`
 	Error    string   `json:"error,omitempty"`
+}
+
+// PoolStatus is how full a pool is.
+type PoolStatus struct {
+	Name    string `json:"name"`
+	Limit   int    `json:"limit"` // the lowest that any replica has
+	Running int    `json:"running"`
 }
 
 // Blocker is something that holds work up. Its Cause and Remedy are for people,
@@ -95,12 +103,16 @@ type JobStatus struct {
 	LastRun       *Run       `json:"last_run"` // the newest that started and ended
 	Lock          *Lock      `json:"lock"`
 	Pause         *Pause     `json:"pause"` // its own, or else that of its job, or of all jobs
+	// Failing says that its last run failed with no retry to follow, or that a service has not recovered.
+	Failing bool `json:"failing"`
 
 	Key       string           `json:"key,omitempty"`       // of an instance
 	Instances *int             `json:"instances,omitempty"` // how many a job with Each has, if this sums them up
 	Params    map[string]Param `json:"params,omitempty"`
 	Except    []string         `json:"except,omitempty"` // the names of its calendars
 	Shift     Shift            `json:"shift,omitempty"`
+	Needs     []string         `json:"needs,omitempty"`
+	Pool      string           `json:"pool,omitempty"`
 }
 
 // State is what a job is doing.
@@ -110,7 +122,7 @@ type State string
 const (
 	StateIdle     State = "idle"
 	StateRunning  State = "running"
-	StateWaiting  State = "waiting" // for a retry, a lock or a replica
+	StateWaiting  State = "waiting" // for a retry, a lock, a pool, other jobs or a replica
 	StatePaused   State = "paused"
 	StateDisabled State = "disabled"
 )
@@ -156,6 +168,12 @@ type Run struct {
 	Key    string       `json:"key,omitempty"`    // of an instance, whose Job is the bare name
 	Params *jobs.Params `json:"params,omitempty"` // nil if it has none
 
+	// These are nil if there are none. They are pointers so that a Run stays comparable.
+	Parent   *[]string `json:"parent,omitempty"`   // the ids of the runs that it follows
+	Children *[]string `json:"children,omitempty"` // up to 100 that follow it; only Record lists those that need it
+
+	WaitedSeconds float64 `json:"waited_seconds,omitempty"` // for a place in its pool
+
 	// These are zero unless the run had a command whose end was seen.
 	CPUSeconds  float64 `json:"cpu_seconds,omitempty"`   // the user and system time of all its processes
 	MaxRSSBytes int64   `json:"max_rss_bytes,omitempty"` // the most that one of them had resident
@@ -175,6 +193,7 @@ const (
 	CauseBackfill Cause = "backfill"
 	CauseChain    Cause = "chain"
 	CauseCleanup  Cause = "cleanup" // the run is of the job's Cleanup, and not of its Task
+	CauseService  Cause = "service" // the job's schedule is @always
 )
 
 // RunStatus is how a run stands or ended.
@@ -190,7 +209,7 @@ const (
 	RunCanceled    RunStatus = "canceled"
 	RunInterrupted RunStatus = "interrupted" // by a shutdown
 	RunLost        RunStatus = "lost"        // its replica, its lease or the link to its far command went
-	RunSkipped     RunStatus = "skipped"     // for overlap or a pause
+	RunSkipped     RunStatus = "skipped"     // for overlap or a pause, or at the task's own word
 	RunMissed      RunStatus = "missed"      // too late
 	RunUnknown     RunStatus = "unknown"     // Redis lost the record
 )

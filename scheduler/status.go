@@ -26,7 +26,7 @@ func (s *Scheduler) Status(ctx context.Context) (Status, error) {
 		status.Redis.Error = err.Error()
 	}
 	if !scope.Of(ctx).HasCluster() {
-		status.Drift, status.Replicas, status.Redis.Warnings = false, []Replica{}, []string{}
+		status.Drift, status.Replicas, status.Pools, status.Redis.Warnings = false, []Replica{}, []PoolStatus{}, []string{}
 		status.Blockers = slices.DeleteFunc(status.Blockers, func(b Blocker) bool { return b.JobsTotal == 0 })
 	}
 	return status, err
@@ -36,7 +36,7 @@ func (s *Scheduler) newStatus(now model.Millis) Status {
 	return Status{
 		Replica: s.config.Name, Namespace: s.config.Namespace, Now: now.Time(),
 		Redis:    RedisStatus{Mode: s.redisMode, Warnings: append([]string{}, s.inspector.Warnings()...)},
-		Blockers: []Blocker{}, Replicas: []Replica{}, Jobs: []JobStatus{},
+		Blockers: []Blocker{}, Replicas: []Replica{}, Pools: []PoolStatus{}, Jobs: []JobStatus{},
 	}
 }
 
@@ -72,6 +72,7 @@ func (s *Scheduler) clusterStatus(ctx context.Context) (Status, error) {
 	}
 	status.Blockers = newBlockers(cluster.Blockers, cluster.JobsTotal)
 	status.addReplicas(cluster.Members, now)
+	status.Pools = newPools(cluster.Members, cluster.PoolRuns)
 	status.Jobs, status.JobsTotal = newJobStatuses(cluster.Jobs), cluster.JobsTotal
 	return status, nil
 }

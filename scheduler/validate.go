@@ -58,19 +58,13 @@ func check(j Job) []*JobError {
 	for i, kind := range j.NotifyOn {
 		fault("notify_on", i, oneOf(kind, jobAlertKinds()...))
 	}
-	chained := map[string]bool{}
-	for i, next := range j.Then {
-		if chained[next] {
-			fault("then", i, fmt.Errorf("names %q twice", next))
-		}
-		chained[next] = true
-	}
 	if u, err := url.Parse(j.Ping); j.Ping != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		fault("ping", 0, errors.New("must be an http:// or https:// URL"))
 	}
 	checkCalendars(&j, fault)
 	checkEach(&j, fault)
 	checkParams(&j, fault)
+	checkRelations(&j, fault)
 	return faults
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/deadline"
+	"github.com/solocron/solocron/internal/taskerr"
 )
 
 // The causes with which the watchdog ends a lease's context.
@@ -20,7 +21,7 @@ var (
 	ErrRevoked = errors.New("the lock was revoked")
 	// ErrStopAsked means that the work should stop. The lease is still renewed, so
 	// the work can take its time.
-	ErrStopAsked = errors.New("asked to stop")
+	ErrStopAsked = taskerr.ErrCanceled
 )
 
 // These durations must agree with OFFER_TTL and PATIENCE in lease.lua.
@@ -49,6 +50,8 @@ type Grant struct {
 	// Epoch is the scheduler's epoch at the time of the grant. It is 0 for a
 	// program.
 	Epoch int64
+	// Pool is that in which a run has a place, which is renewed with its lock.
+	Pool string
 }
 
 // Fresh reports whether the grant's first renewal is still to come due. Work

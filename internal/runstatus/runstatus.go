@@ -74,7 +74,7 @@ var table = []row{
 	{status: Canceled, healthy: true, level: slog.LevelWarn, color: Yellow, tone: Quiet, phrase: "was canceled"},
 	{status: Interrupted, failure: true, level: slog.LevelWarn, color: Yellow, tone: Warn, phrase: "was interrupted"},
 	{status: Lost, failure: true, level: slog.LevelError, color: Red, tone: Bad, phrase: "was lost"},
-	{status: Skipped, level: slog.LevelWarn, color: Yellow, tone: Quiet},
+	{status: Skipped, healthy: true, level: slog.LevelWarn, color: Yellow, tone: Quiet},
 	{status: Missed, level: slog.LevelWarn, color: Red, tone: Warn},
 	{status: Unknown, level: slog.LevelError, color: Yellow, tone: Warn},
 }

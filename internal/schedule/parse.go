@@ -92,10 +92,12 @@ func (s *Schedule) parseDescriptor(word string, args []string) error {
 		return s.parseInterval(args)
 	case name == "@at":
 		return s.parseInstant(args)
+	case name == always:
+		return errors.New("@always makes a service, which has no ticks: it must be a job's only schedule, and cannot be stored")
 	case name == "@reboot":
 		return errors.New("@reboot has no meaning in a cluster: leave schedule out, and trigger the job when it is needed")
 	case !known:
-		names := []string{"@yearly", "@monthly", "@weekly", "@daily", "@hourly", "@minutely", "@every", "@at"}
+		names := []string{"@yearly", "@monthly", "@weekly", "@daily", "@hourly", "@minutely", "@every", "@at", always}
 		if near := suggest.Nearest(name, names); near != "" {
 			return fmt.Errorf("unknown descriptor %q: did you mean %s?", word, near)
 		}

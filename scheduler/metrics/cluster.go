@@ -7,7 +7,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -24,6 +23,9 @@ var (
 	paused        = desc("solocron_paused", "1 while all jobs are paused."+clusterWide)
 	locksHeld     = desc("solocron_locks_held", "Locks held, by runs and by programs."+clusterWide)
 
+	poolLimit   = desc("solocron_pool_limit", "The places that a pool has."+clusterWide, "pool")
+	poolRunning = desc("solocron_pool_running", "The places in a pool that runs hold."+clusterWide, "pool")
+
 	blockers     = desc("solocron_blockers", "Things that hold work up; /status names them, with the way out."+clusterWide)
 	blockedJobs  = desc("solocron_blocked_jobs", "The most jobs that a blocker of this kind holds up, while there is one."+clusterWide, "kind")
 	blockedSince = desc("solocron_blocked_since_timestamp_seconds", "When the oldest blocker of this kind began."+clusterWide, "kind")
@@ -32,7 +34,7 @@ var (
 	nextTick = desc("solocron_job_next_tick_timestamp_seconds", "The job's next tick."+clusterWide, jobLabel)
 	lastOK   = desc("solocron_job_last_success_timestamp_seconds", "When the job last succeeded."+clusterWide, jobLabel)
 	failing  = desc("solocron_job_failing",
-		"1 if the job's latest run failed, timed out, was lost or was interrupted, with no retry to follow."+clusterWide, jobLabel)
+		"1 if the job's latest run failed, timed out, was lost or was interrupted, with no retry to follow, or a service has not recovered."+clusterWide, jobLabel)
 	lastTook = desc("solocron_job_last_duration_seconds", "How long the job's latest run took."+clusterWide, jobLabel)
 	expected = desc("solocron_job_expect_success_every_seconds", "The job's expect_success_every, if it has one."+clusterWide, jobLabel)
 	lockedAt = desc("solocron_job_lock_acquired_timestamp_seconds", "Since when the job's lock is held, if it is."+clusterWide, jobLabel)
@@ -48,7 +50,7 @@ type cluster struct {
 
 func (*cluster) describe(ch chan<- *prometheus.Desc) {
 	for _, d := range []*prometheus.Desc{
-		redisUp, complete, redisWarnings, replicas, drift, paused, locksHeld, blockers, blockedJobs, blockedSince,
+		redisUp, complete, redisWarnings, replicas, drift, paused, locksHeld, poolLimit, poolRunning, blockers, blockedJobs, blockedSince,
 		jobState, nextTick, lastOK, failing, lastTook, expected, lockedAt,
 	} {
 		ch <- d
@@ -124,6 +126,10 @@ func (s *snapshot) addStatus(status scheduler.Status) {
 	s.add(redisWarnings, float64(len(status.Redis.Warnings)))
 	s.add(drift, oneIf(status.Drift))
 	s.add(paused, oneIf(status.Pause != nil))
+	for _, pool := range status.Pools {
+		s.add(poolLimit, float64(pool.Limit), pool.Name)
+		s.add(poolRunning, float64(pool.Running), pool.Name)
+	}
 	var live, draining, silent float64
 	for _, replica := range status.Replicas {
 		switch {
@@ -174,6 +180,6 @@ func (s *snapshot) addJob(job scheduler.JobStatus, expectSuccessEvery time.Durat
 	if run := job.LastRun; run != nil {
 		seconds, _ := runDuration(*run)
 		s.add(lastTook, seconds, job.Name)
-		s.add(failing, oneIf(!runstatus.Status(run.Status).IsHealthy() && run.RetryID == ""), job.Name)
+		s.add(failing, oneIf(job.Failing), job.Name)
 	}
 }

@@ -397,7 +397,7 @@ components:
         next_run: {$ref: "#/components/schemas/TimeOrNull"}
     Status:
       type: object
-      required: [replica, namespace, now, redis, drift, pause, blockers, replicas, jobs, jobs_total]
+      required: [replica, namespace, now, redis, drift, pause, blockers, replicas, pools, jobs, jobs_total]
       properties:
         error: {type: string, description: Only with a 503.}
         replica: {type: string, description: The one that answered.}
@@ -417,6 +417,14 @@ components:
         replicas: {type: array, items: {$ref: "#/components/schemas/Replica"}}
         jobs: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Job"}}
         jobs_total: {type: integer}
+        pools: {type: array, items: {$ref: "#/components/schemas/Pool"}}
+    Pool:
+      type: object
+      required: [name, limit, running]
+      properties:
+        name: {type: string}
+        limit: {type: integer, description: The lowest that any replica has.}
+        running: {type: integer}
     Pause:
       type: object
       required: [since, until, reason]
@@ -458,7 +466,7 @@ components:
         config_error: {type: string, description: Why its last reload failed.}
     Job:
       type: object
-      required: [name, description, schedule, timezone, state, reason, next_run, last_success_at, last_run, lock, pause]
+      required: [name, description, schedule, timezone, state, reason, next_run, last_success_at, last_run, lock, pause, failing]
       properties:
         name: {type: string}
         description: {type: string}
@@ -466,6 +474,9 @@ components:
         timezone: {type: string}
         except: {type: array, items: {type: string}, description: The names of the calendars in which it has no ticks.}
         shift: {type: string, enum: [earlier, later], description: Where the ticks go that its calendars exclude. Without it they are dropped.}
+        needs: {type: array, items: {type: string}, description: The jobs that must succeed first.}
+        pool: {type: string}
+        failing: {type: boolean, description: "Its last run failed with no retry to follow, or it is a service that has not recovered."}
         state: {$ref: "#/components/schemas/State"}
         reason: {type: string, description: Why it waits or is paused.}
         next_run: {$ref: "#/components/schemas/TimeOrNull"}
@@ -508,7 +519,7 @@ components:
         scheduled: {$ref: "#/components/schemas/Time"}
         through: {$ref: "#/components/schemas/Time", description: The last of the ticks that did not run.}
         attempt: {type: integer}
-        cause: {type: string, enum: [schedule, catch_up, manual, backfill, chain, cleanup]}
+        cause: {type: string, enum: [schedule, catch_up, manual, backfill, chain, cleanup, service]}
         status: {$ref: "#/components/schemas/RunStatus"}
         replica: {type: string}
         fence: {type: integer, format: int64}
@@ -518,6 +529,9 @@ components:
         error: {type: string, description: "Why it failed, or did not run."}
         ticks: {type: integer, format: int64}
         retry_id: {type: string, description: The attempt queued after this one.}
+        parent: {type: array, items: {type: string}, description: The ids of the runs that it follows.}
+        children: {type: array, items: {type: string}, description: "The ids of up to 100 runs that follow it. Those of jobs that need it are listed only when the run is asked for by its id."}
+        waited_seconds: {type: number, description: How long it waited for a place in its pool.}
         key: {type: string, description: That of an instance. job is then the bare name.}
         params: {$ref: "#/components/schemas/Params"}
         cpu_seconds: {type: number, description: The user and system time of all the processes of a command.}

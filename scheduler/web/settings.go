@@ -7,6 +7,7 @@ import (
 
 	"github.com/solocron/solocron/internal/duration"
 	"github.com/solocron/solocron/internal/jobsetting"
+	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -34,7 +35,7 @@ func settings(job scheduler.Job) [][2]string {
 	add("lock_ttl", duration.Format(job.LockTTL), true)
 	add("timeout", duration.Format(job.Timeout), job.Timeout > 0)
 	add("retries", strconv.Itoa(job.Retries), job.Retries > 0)
-	add("backoff", duration.Format(max(job.Backoff, 0)), job.Retries > 0)
+	add("backoff", duration.Format(max(job.Backoff, 0)), job.Retries > 0 || schedule.IsAlways(job.Schedule))
 	add("jitter", duration.Format(job.Jitter), job.Jitter > 0)
 	add("run_on", strings.Join(labels, ", "), len(labels) > 0)
 	add("then", strings.Join(job.Then, ", "), len(job.Then) > 0)

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/internal/scope"
 	"github.com/solocron/solocron/scheduler"
@@ -89,7 +88,7 @@ func (h *handler) clusterView(ctx context.Context, _ *http.Request) (clusterView
 }
 
 func isFailing(job scheduler.JobStatus) bool {
-	return job.LastRun != nil && !runstatus.Status(job.LastRun.Status).IsHealthy()
+	return job.Failing || job.LastRun != nil && job.LastRun.RetryID != ""
 }
 
 type jobsView struct {
@@ -186,6 +185,12 @@ func (h *handler) jobView(ctx context.Context, r *http.Request) (jobView, error)
 
 // describeSchedules puts each of a job's schedules in words.
 func describeSchedules(job scheduler.JobStatus) []string {
+	switch {
+	case schedule.IsAlways(job.Schedule):
+		return []string{schedule.AlwaysInWords}
+	case len(job.Schedule) == 0 && len(job.Needs) > 0:
+		return []string{"after " + strings.Join(job.Needs, ", ")}
+	}
 	words := append([]string{}, job.Schedule...)
 	zone, err := schedule.LoadZone(job.Timezone)
 	if err != nil {

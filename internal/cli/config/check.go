@@ -3,8 +3,11 @@ package config
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/scheduler"
@@ -64,21 +67,22 @@ func Check(path string, options Options, now time.Time) (Report, error) {
 		written = blind.config
 	}
 	byName := make(map[string]*scheduler.Job, len(expanded.Jobs))
+	listed := map[string]bool{}
 	for i, job := range expanded.Jobs {
-		byName[job.Name] = &expanded.Jobs[i]
+		byName[job.Name], listed[job.Name] = &expanded.Jobs[i], job.Each.Keys != nil
 	}
 	for i, job := range written.Jobs {
 		s := Summary{Name: job.Name, written: jobSpec{job.WithDefaults(), written.tasks[i]}, unexpanded: written.unexpanded[job.Name]}
 		if actual := byName[job.Name]; actual != nil {
-			s.describe(*actual, l.schedules(actual), now)
+			s.describe(*actual, l.schedules(actual), listed, now)
 		}
 		report.Jobs = append(report.Jobs, s)
 	}
 	return report, nil
 }
 
-// describe is given the job with its variables expanded, and its schedules.
-func (s *Summary) describe(job scheduler.Job, set schedule.Set, now time.Time) {
+// describe is given the job with its variables expanded, its schedules, and the jobs that have a list of keys.
+func (s *Summary) describe(job scheduler.Job, set schedule.Set, listed map[string]bool, now time.Time) {
 	const mostDescribed = 20
 	var phrases []string
 	for i, expr := range s.written.Schedule {
@@ -100,16 +104,39 @@ func (s *Summary) describe(job scheduler.Job, set schedule.Set, now time.Time) {
 		s.When = strings.TrimSuffix("disabled; "+s.When, "; ")
 	case job.Each.Stored:
 		s.When = "as each stored schedule says" + DescribeExceptions(s.written.Job)
+	case schedule.IsAlways(s.written.Schedule):
+		s.When = schedule.AlwaysInWords
+	case len(phrases) == 0 && len(job.Needs) > 0:
+		s.When = "each time" + describeNeeds(s.written.Job, listed)
 	case len(phrases) == 0:
 		s.When = "only when triggered"
 	default:
 		if next := set.Next(now); !next.IsZero() {
 			s.NextRun = &next
 		}
+		if len(job.Needs) > 0 {
+			s.When += ", once" + describeNeeds(s.written.Job, listed)
+		}
 	}
 	if each := describeEach(s.written.Each); each != "" {
 		s.When += ", " + each
 	}
+	if pool := s.written.Pool; pool.Name != "" {
+		s.When += ", in the pool " + pool.Name
+	}
+}
+
+// describeNeeds says what a job waits for.
+func describeNeeds(job scheduler.Job, listed map[string]bool) string {
+	names := slices.Clone(job.Needs)
+	for i, name := range names {
+		if listed[name] && job.Each.Keys != nil {
+			names[i] = name + " (of the same key)"
+		} else if listed[name] {
+			names[i] = name + " (every key)"
+		}
+	}
+	return " " + english.WordSeries(names, "and") + " " + english.PluralWord(len(names), "has", "have") + " succeeded"
 }
 
 // MarshalJSON writes the job under the keys of a config file.

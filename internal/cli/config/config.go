@@ -47,7 +47,7 @@ type Options struct {
 	// left as written, and are not checked.
 	Expand func(key string) bool
 
-	// SettingsOnly leaves out jobs, calendars, notifiers and included files.
+	// SettingsOnly leaves out jobs, pools, calendars, notifiers and included files.
 	SettingsOnly bool
 
 	// Reading is told each path or glob pattern just before it is read, so that
@@ -134,6 +134,7 @@ type loader struct {
 	// withheld names the variables that commands must not see.
 	withheld  []string
 	calendars map[string]calendar
+	pools     map[string]int
 	notifiers map[string]scheduler.Notifier
 	// notifierSets lets jobs that name the same notifiers share one map.
 	notifierSets map[string]map[string]scheduler.Notifier
@@ -143,7 +144,7 @@ type loader struct {
 // others stay nodes until their turn, since keys may come in any order.
 type document struct {
 	Settings
-	include, calendars, notifiers, defaults, jobs *yaml.Node
+	include, pools, calendars, notifiers, defaults, jobs *yaml.Node
 }
 
 func (l *loader) readMain(name string, data []byte) {
@@ -160,6 +161,7 @@ func (l *loader) readMain(name string, data []byte) {
 		return
 	}
 	d.checkAccess(root, doc.Settings)
+	d.readPools(doc.pools)
 	d.readCalendars(doc.calendars)
 	d.readNotifiers(doc.notifiers)
 	base := d.readJobs(doc, template{})

@@ -11,6 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler"
 )
@@ -99,6 +100,9 @@ func (d *decoder) readJob(name, n *yaml.Node, base template) {
 		d.config.unexpanded[name.Value] = d.unexpanded
 	}
 	spec.Name = name.Value
+	if schedule.IsAlways(spec.Schedule) {
+		disinheritService(n, &spec.Job)
+	}
 	if len(spec.Except) == 0 && lookup(n, "shift") == nil {
 		spec.Shift = "" // An inherited shift is for the jobs that have calendars.
 	}
@@ -116,6 +120,22 @@ func (d *decoder) readJob(name, n *yaml.Node, base template) {
 		d.config.tasks = append(d.config.tasks, spec.taskSpec)
 	}
 	d.origins[spec.Name] = o
+}
+
+// disinheritService keeps from a service the defaults that are meant for runs that end.
+func disinheritService(n *yaml.Node, job *scheduler.Job) {
+	for setting, unset := range map[string]func(){
+		"timeout":          func() { job.Timeout = 0 },
+		"except":           func() { job.Except = nil },
+		"pool":             func() { job.Pool = scheduler.Pool{} },
+		"ping":             func() { job.Ping = "" },
+		"skip_exit_codes":  func() { job.SkipExitCodes = nil },
+		"final_exit_codes": func() { job.FinalExitCodes = nil },
+	} {
+		if lookup(n, setting) == nil {
+			unset()
+		}
+	}
 }
 
 // mayExplainTask reports whether p could be the cause of a fault in the present
@@ -172,7 +192,7 @@ func (l *loader) validateJobs() {
 		}
 		switch {
 		case told[Problem{File: d.file, Line: n.Line, Column: n.Column}]:
-		case fault.Setting == "then" && l.incomplete:
+		case l.incomplete && slices.Contains([]string{"then", "on_failure", "needs"}, fault.Setting):
 		case fault.Setting == "notify", fault.Setting == "cleanup":
 		case fault.Setting == "schedule" && list.Style == yaml.FlowStyle && len(list.Content) > 1 && n.Style == 0 && !hasVariable(n):
 			d.errorf(n, "%v; inside [ ] a comma ends the value, so put each schedule in quotes", fault.Err)

@@ -28,7 +28,7 @@ var (
 
 // scheduleKeys say when a job is due. Each job has its own.
 var scheduleKeys = []field[jobSpec]{
-	key("schedule", "A cron expression, or a list of them. With none, the job runs only when triggered.", listOf(text), func(j *jobSpec) *[]string { return &j.Schedule }),
+	key("schedule", "A cron expression, or a list of them. With none, the job runs only when triggered; @always keeps it running.", listOf(text), func(j *jobSpec) *[]string { return &j.Schedule }),
 }
 
 // relationKeys tie a job to other work. Each job has its own.
@@ -36,6 +36,8 @@ var relationKeys = []field[jobSpec]{
 	key("cleanup", "A command that must succeed after a run that was cut short, before the job runs again.", cleanupKind, func(j *jobSpec) **jobs.Command { return &j.cleanup }),
 	key("lock", "Jobs that name one lock exclude each other. Default: the job's name.", text, func(j *jobSpec) *string { return &j.Lock }),
 	key("then", "Jobs to trigger on success, with the same tick.", listOf(text), func(j *jobSpec) *[]string { return &j.Then }),
+	key("on_failure", "Jobs to trigger when the last attempt has failed, with the same tick.", listOf(text), func(j *jobSpec) *[]string { return &j.OnFailure }),
+	key("needs", "Jobs that must succeed first. With no schedule, the job runs each time all have succeeded anew.", listOf(text), func(j *jobSpec) *[]string { return &j.Needs }),
 }
 
 // policyKeys suit any kind of task, and a job may inherit them from defaults.
@@ -49,13 +51,16 @@ var policyKeys = []field[jobSpec]{
 	key("timeout", "A longer run is stopped. Default: none, or 1m for http.", span, func(j *jobSpec) *time.Duration { return &j.Timeout }),
 	key("stop_grace", "From SIGTERM to SIGKILL. Default: 10s.", spanOrNone, func(j *jobSpec) *time.Duration { return &j.StopGrace }),
 	key("lock_ttl", "How long the lock outlives a dead holder; at least 1s. Default: 30s.", positiveSpan, func(j *jobSpec) *time.Duration { return &j.LockTTL }),
+	key("pool", "A name from pools. A run waits for a place in it.", poolName, func(j *jobSpec) *scheduler.Pool { return &j.Pool }),
 	key("overlap", "What a tick does if the job is still running. Default: skip.",
 		oneOf(scheduler.OverlapSkip, scheduler.OverlapQueue, scheduler.OverlapReplace), func(j *jobSpec) *scheduler.Overlap { return &j.Overlap }),
 	key("catch_up", "Which of the ticks that could not start on time still run. Default: latest.",
 		oneOf(scheduler.CatchUpLatest, scheduler.CatchUpAll, scheduler.CatchUpNone), func(j *jobSpec) *scheduler.CatchUp { return &j.CatchUp }),
 	key("catch_up_window", "Older ticks are missed. Default: 1h.", positiveSpan, func(j *jobSpec) *time.Duration { return &j.CatchUpWindow }),
 	key("retries", "Attempts after the first. Default: 0.", integer(0), func(j *jobSpec) *int { return &j.Retries }),
-	key("backoff", "The wait before the first retry, which doubles up to 1h. Default: 10s.", spanOrNone, func(j *jobSpec) *time.Duration { return &j.Backoff }),
+	key("backoff", "The wait before the first retry, which doubles up to 1h. Default: 10s, or 1s before a service's restart.", spanOrNone, func(j *jobSpec) *time.Duration { return &j.Backoff }),
+	key("skip_exit_codes", "Exit statuses that have the run recorded as skipped, with no retry, chain or alert.", listOf(exitCode), func(j *jobSpec) *[]int { return &j.SkipExitCodes }),
+	key("final_exit_codes", "Exit statuses that are failures with no retry.", listOf(exitCode), func(j *jobSpec) *[]int { return &j.FinalExitCodes }),
 	key("run_on", "Labels that the replica must have.", textMap, func(j *jobSpec) *map[string]string { return &j.RunOn }),
 	key("notify", "Names of notifiers.", notifierSet, func(j *jobSpec) *map[string]scheduler.Notifier { return &j.Notify }),
 	key("notify_on", "What to tell them of. Default: everything.",
@@ -67,3 +72,5 @@ var policyKeys = []field[jobSpec]{
 	key("history", "How many records are kept. Default: 100, or 3 for each stored instance.", integer(1), func(j *jobSpec) *int { return &j.History }),
 	key("output_limit", "How much output is kept for each run. Default: 64KiB, or 1KiB for a stored instance.", sizeOrNone, func(j *jobSpec) *int { return &j.OutputLimit }),
 }
+
+var exitCode = integerWithin(1, 255)

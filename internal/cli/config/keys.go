@@ -37,6 +37,7 @@ var (
 		key("replica", "This process.", replicaKind, func(f *document) *Replica { return &f.Replica }),
 		key("log", "What goes to stderr.", logKind, func(f *document) *Log { return &f.Log }),
 		key("include", "More files of jobs: paths or patterns, relative to this file.", later(listOf(text).schema), func(f *document) **yaml.Node { return &f.include }),
+		key("pools", "How many runs may execute at once, by the name that jobs give as their pool.", later(mapSchema(poolLimit.schema)), func(f *document) **yaml.Node { return &f.pools }),
 		key("calendars", "Days and windows that a job's except can name.", later(mapSchema(calendarKind.schema)), func(f *document) **yaml.Node { return &f.calendars }),
 		key("notifiers", "Where alerts can go, by name.", later(mapSchema(withOneOf(notifierKind.schema, notifierKinds...))), func(f *document) **yaml.Node { return &f.notifiers }),
 	}

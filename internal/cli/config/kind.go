@@ -233,6 +233,17 @@ func integer(least int) kind[int] {
 	})
 }
 
+func integerWithin(least, most int) kind[int] {
+	wanted := fmt.Sprintf("a whole number from %d to %d", least, most)
+	return parsed(orVariable(schema{Type: []string{"integer"}, Minimum: &least, Maximum: &most}), wanted, func(s string) (int, error) {
+		n, err := strconv.Atoi(s)
+		if err != nil || n < least || n > most {
+			return 0, fmt.Errorf("%q is not %s", s, wanted)
+		}
+		return n, nil
+	})
+}
+
 // boolean reads true and false, and the older YAML's words for them. It keeps
 // ifTrue for true, so that "enabled" can fill a field named Disabled.
 func boolean(ifTrue bool) kind[bool] {

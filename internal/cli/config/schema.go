@@ -12,6 +12,7 @@ type schema struct {
 	Enum    []string `json:"enum,omitempty"`
 	Pattern string   `json:"pattern,omitempty"`
 	Minimum *int     `json:"minimum,omitempty"`
+	Maximum *int     `json:"maximum,omitempty"`
 	Items   *schema  `json:"items,omitempty"`
 
 	Properties map[string]schema `json:"properties,omitempty"`

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/solocron/solocron/internal/cli/sudo"
+	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler"
 )
@@ -28,8 +30,26 @@ func (d *decoder) warnOfBareVariable(n *yaml.Node) {
 // warnOfSlips finds what is valid in each job, but probably not meant.
 func (l *loader) warnOfSlips() {
 	l.warnOfTimes()
+	l.warnOfServicesLocks()
 	for _, job := range l.config.Jobs {
 		l.origins[job.Name].warnOfSlips(job)
+	}
+}
+
+// warnOfServicesLocks finds the jobs that would wait for a lock that is never released.
+func (l *loader) warnOfServicesLocks() {
+	services := map[string]string{}
+	for _, job := range l.config.Jobs {
+		if schedule.IsAlways(job.Schedule) && !job.Disabled {
+			services[cmp.Or(job.Lock, job.Name)] = job.Name
+		}
+	}
+	for _, job := range l.config.Jobs {
+		if service := services[cmp.Or(job.Lock, job.Name)]; service != "" && service != job.Name {
+			o := l.origins[job.Name]
+			d, n := o.find("lock")
+			d.warnf(cmp.Or(n, o.name), "%q has the lock of the service %q, and so waits for as long as that runs", job.Name, service)
+		}
 	}
 }
 
@@ -40,7 +60,7 @@ func (o origin) warnOfSlips(job scheduler.Job) {
 		}
 	}
 	own := func(setting string) bool { return lookup(o.node, setting) != nil }
-	if job.Retries == 0 && job.Cleanup == nil && own("backoff") {
+	if job.Retries == 0 && job.Cleanup == nil && !schedule.IsAlways(job.Schedule) && own("backoff") {
 		warn("backoff", "does nothing without retries")
 	}
 	if len(job.Notify) == 0 && own("notify_on") {

@@ -89,9 +89,10 @@ func (a *Admin) readCatalog(ctx context.Context, hash string) (catalog, error) {
 			Job: policy.Job{
 				Name: e.Name, Disabled: e.Disabled, Lock: e.Lock, Overlap: e.Overlap, History: e.History,
 				Format: e.Format, Each: e.Each, Jitter: e.Jitter, CatchUp: e.CatchUp, Window: e.Window, Silence: e.Silence,
+				Pool: model.Pool{Name: e.Pool},
 			},
 			Description: e.Description, Expressions: e.Schedule, Timezone: e.Timezone, RunOn: e.RunOn, Keys: e.Keys,
-			Notifiers: map[string]jobset.Notifier{}, NotifyOn: e.NotifyOn,
+			Notifiers: map[string]jobset.Notifier{}, NotifyOn: e.NotifyOn, Needs: e.Needs,
 		}
 		for _, name := range e.Notifiers {
 			j.Notifiers[name] = jobset.Notifier{} // Its name is enough to raise an alert.

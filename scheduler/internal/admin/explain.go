@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,8 +57,12 @@ func (d *directory) explain(j *jobset.Job, st *model.State, holder *lease.Holder
 		return Waiting, "for the rollout to end: it has settings that these replicas are too old for: " + d.olderThan(j.Format)
 	case next != nil && next.Ready > d.Now && next.Cause == model.ByCleanup:
 		return Waiting, fmt.Sprintf("for its cleanup: attempt %d is due at %s", next.Attempt, next.Ready.Time().Format(time.RFC3339))
+	case next != nil && next.Ready > d.Now && next.Cause == model.ByService:
+		return Waiting, "for its restart, which is due at " + next.Ready.Time().Format(time.RFC3339)
 	case next != nil && next.Ready > d.Now:
 		return Waiting, fmt.Sprintf("for a retry: attempt %d is due at %s", next.Attempt, next.Ready.Time().Format(time.RFC3339))
+	case st.InLine():
+		return Waiting, fmt.Sprintf("for a place in the pool %q, since %s", st.Ticket.Pool, st.Ticket.Since.Time().Format(time.RFC3339))
 	case next != nil && holder != nil:
 		return Waiting, fmt.Sprintf("for the lock %q, held by %s", holder.Lock, describeHolder(holder))
 	}
@@ -71,8 +76,14 @@ func (d *directory) explain(j *jobset.Job, st *model.State, holder *lease.Holder
 	if reason := d.whyNoReplica(j, overdue || next != nil); reason != "" {
 		return Waiting, "for a replica: " + reason
 	}
+	if activity, reason := d.explainNeeds(j, st); reason != "" {
+		return activity, reason
+	}
 	if len(st.Postponed) > 0 {
 		return Idle, count(len(st.Postponed), "postponed run") + ", from " + st.Postponed[0].Ready.Time().Format(time.RFC3339)
+	}
+	if j.Service {
+		return Idle, "it is about to start"
 	}
 	if len(j.Schedule) == 0 {
 		return Idle, "it has no schedule, and runs when triggered"
@@ -81,6 +92,38 @@ func (d *directory) explain(j *jobset.Job, st *model.State, holder *lease.Holder
 		return Idle, "its schedule has no more ticks, so it runs only when triggered"
 	}
 	return Idle, ""
+}
+
+// explainNeeds says which jobs a job waits for, if it does.
+func (d *directory) explainNeeds(j *jobset.Job, st *model.State) (Activity, string) {
+	needs := j.Needed(d.definition)
+	if len(needs) == 0 {
+		return Idle, ""
+	}
+	var ordinary, backfilled []string
+	for _, s := range st.Unused {
+		if s.Root.Backfill == "" {
+			ordinary = append(ordinary, s.Run)
+		} else {
+			backfilled = append(backfilled, s.Run)
+		}
+	}
+	lacking := func(runs []string) string {
+		return cmp.Or(policy.ListJobs(policy.Lacking(needs, runs)), policy.ListJobs(needs))
+	}
+	switch {
+	case len(st.Awaiting) > 0:
+		item := st.Awaiting[0]
+		return Waiting, fmt.Sprintf("for %s to succeed; its tick of %s is missed after %s",
+			lacking(item.Joins), item.Tick.Time().Format(time.RFC3339), j.AwaitedUntil(item).Time().Format(time.RFC3339))
+	case len(backfilled) > 0:
+		return Waiting, "for a backfill of " + lacking(backfilled) + ", to match " + count(len(backfilled), "backfilled run")
+	case len(j.Schedule) > 0:
+		return Idle, ""
+	case len(ordinary) > 0:
+		return Waiting, "for " + lacking(ordinary) + " to succeed"
+	}
+	return Idle, "it runs after " + policy.ListJobs(needs)
 }
 
 // olderThan names the members that do not know a format.

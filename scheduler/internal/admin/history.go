@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/solocron/solocron/internal/output"
+	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/scheduler/internal/clock"
 	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/store"
@@ -84,4 +85,26 @@ func (a *Admin) printOutput(ctx context.Context, runID string, printer *output.P
 		goal = min(goal, p.total)
 	}
 	return nil
+}
+
+// Joined returns the runs that have used a run's success, of the jobs that need it. The
+// run's own record cannot name them, since it was written first.
+func (a *Admin) Joined(ctx context.Context, runID string) (ids []string, err error) {
+	j := a.jobs.Get(model.JobOf(runID))
+	if j == nil {
+		return nil, nil
+	}
+	dependents := a.jobs.Dependents(j)
+	histories, err := a.Histories(ctx, store.AllRecords, dependents[:min(len(dependents), model.MaxChildren)]...)
+	for _, h := range histories {
+		for _, item := range slices.Concat(h.State.Queue, h.State.Awaiting) {
+			h.Records = append(h.Records, item.Record(runstatus.Queued))
+		}
+		for _, r := range h.Records {
+			if r.Attempt == 1 && slices.Contains(r.Parents, runID) {
+				ids = append(ids, r.ID)
+			}
+		}
+	}
+	return ids, err
 }

@@ -68,6 +68,9 @@ func (a *Admin) enqueue(ctx context.Context, name string, params map[string]stri
 	id := model.RunID(name, store.NewID())
 	return amend(ctx, a, name, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, model.Item, error) {
 		item, err := newItem(j, facts.Now)
+		if j.Service {
+			err = Refuse(ErrInvalid, fmt.Sprintf("job %q is a service, which is kept running: cancel restarts it, and pause stops it", j.Name))
+		}
 		if err = cmp.Or(mustExist(j, st), err); err != nil {
 			return nil, item, err
 		}

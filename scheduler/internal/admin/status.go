@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/solocron/solocron/internal/lease"
+	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/store"
@@ -41,6 +42,15 @@ type JobStatus struct {
 
 	state *model.State
 	stock store.Stock
+}
+
+// Failing reports whether the job needs attention.
+func (s *JobStatus) Failing() bool {
+	// Neither a service's restart nor a run that skips itself mends a failure.
+	if last := s.LastRun; s.state != nil && !s.Job.IsFamily() && (s.Job.Service || last != nil && last.Status == runstatus.Skipped) {
+		return s.state.Failing
+	}
+	return s.LastRun != nil && !s.LastRun.Status.IsHealthy() && s.LastRun.Retry == ""
 }
 
 // Cluster describes the cluster, as seen by the replica self. The caller bounds

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -112,6 +113,7 @@ func (l *loop) plan(s *slot, facts policy.Facts) *policy.Plan {
 		facts.Shortage = l.session.placement.shortage(job)
 	}
 	facts.HostAway, facts.Followers = l.session.hostIsAway(job), l.followers(job, facts.Drifting)
+	facts.Needs, facts.Outdated = job.Needed(l.Jobs.Definition), s.outdated()
 	if facts.Now < facts.View.SilentUntil {
 		facts.HeldUntil, _ = l.Jobs.HeldUntil(job, facts.View, l.session.members)
 	}
@@ -128,6 +130,7 @@ func (l *loop) plan(s *slot, facts policy.Facts) *policy.Plan {
 			plan.Restore = run.lease()
 		}
 	case finishing:
+		facts.Dependents = l.Jobs.Dependents(job)
 		plan = policy.Finish(&job.Job, s.state, facts, run.Live, run.result.Outcome, run.finishSent)
 		plan.Release, plan.Output, run.finishSent = run.lease(), run.result.Output, true
 	default:
@@ -143,13 +146,14 @@ func (l *loop) plan(s *slot, facts policy.Facts) *policy.Plan {
 
 // followers returns Facts.Followers. While replicas differ, another may have a job that this one lacks.
 func (l *loop) followers(job *jobset.Job, drifting bool) map[string][]string {
-	if len(job.Then) == 0 {
+	entries := slices.Concat(job.Then, job.OnFailure)
+	if len(entries) == 0 {
 		return nil
 	}
-	followers := make(map[string][]string, len(job.Then))
-	for _, then := range job.Then {
-		if !drifting || l.Jobs.Get(then) != nil {
-			followers[then] = l.Jobs.Followers(job, then)
+	followers := make(map[string][]string, len(entries))
+	for _, entry := range entries {
+		if !drifting || l.Jobs.Get(entry) != nil {
+			followers[entry] = l.Jobs.Followers(job, entry)
 		}
 	}
 	return followers
@@ -165,7 +169,8 @@ func (l *loop) planStep(s *slot, facts policy.Facts) *policy.Plan {
 	facts.Claim = c.id
 	plan := policy.Step(&s.job.Job, s.state, facts)
 	if plan.Unlock {
-		plan.Release = &model.Lease{Lock: s.state.Run.Lock, Run: s.state.Run.ID, Token: c.token}
+		run := s.state.Run
+		plan.Release = &model.Lease{Lock: run.Lock, Run: run.ID, Token: c.token, Pool: model.Pool{Name: run.Pool}}
 	}
 	if plan.Start {
 		if c.token == "" {
@@ -173,6 +178,10 @@ func (l *loop) planStep(s *slot, facts policy.Facts) *policy.Plan {
 		}
 		s.claimSent(c)
 		plan.Grant = &model.Lease{Lock: s.job.Lock, Token: c.token, Run: plan.New.Run.ID, Holder: l.Name, TTL: s.job.TTL}
+		if plan.New.Run.Pool != "" {
+			pool, _ := l.Jobs.PoolOf(s.job)
+			plan.Grant.Pool = model.Pool{Name: pool.Name, Limit: l.session.members.PoolLimit(pool)}
+		}
 	}
 	return plan
 }

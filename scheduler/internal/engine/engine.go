@@ -18,6 +18,7 @@ import (
 
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/redisconn"
+	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler/internal/clock"
 	"github.com/solocron/solocron/scheduler/internal/events"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
@@ -66,6 +67,7 @@ type Engine struct {
 func New(config Config) *Engine {
 	e := &Engine{config: config, created: time.Now(), mailbox: mailbox{arrived: make(chan struct{}, 1)}}
 	e.watchdog = lease.NewWatchdog(e.renew)
+	e.watchdog.LossCause = jobs.ErrLost
 	e.watermark.Store(&model.Watermark{})
 	e.readiness.set(errNotRunning)
 	return e
@@ -80,7 +82,7 @@ func (e *Engine) Run(ctx context.Context) {
 
 // Close follows Run. It ends the renewal of any lease that is left.
 func (e *Engine) Close() {
-	e.watchdog.Close(runner.ErrInterrupted)
+	e.watchdog.Close(jobs.ErrShutdown)
 	e.readiness.set(errNotRunning)
 }
 
@@ -94,6 +96,8 @@ func (e *Engine) Listen(ctx context.Context) {
 			e.mailbox.post(func(m *mail) { m.beat = true })
 		case store.HintJob:
 			e.mailbox.post(func(m *mail) { m.hinted = append(m.hinted, hint.Name) })
+		case store.HintPlace:
+			e.mailbox.post(func(m *mail) { m.called = append(m.called, hint.Name) })
 		}
 	})
 }
@@ -133,23 +137,26 @@ func (e *Engine) Leave() { e.mailbox.post(func(m *mail) { m.leave = true }) }
 
 // Info returns what this replica says of itself.
 func (e *Engine) Info() model.MemberInfo {
-	c, jobs := &e.config, e.config.Jobs.Summary()
+	c, set := &e.config, e.config.Jobs.Summary()
 	info := model.MemberInfo{
 		Name: c.Name, Version: c.Version, Format: model.Format, Labels: c.Labels,
 		Started: c.Clock.At(e.created), ClockOffset: c.Clock.Offset().Milliseconds(),
 		Running: c.Runner.Count(), Full: c.Runner.Room() <= 0, SystemLimit: c.Runner.SystemLimit(), Draining: c.Runner.Draining(),
-		ConfigHash: jobs.ConfigHash(), ConfigSince: c.Clock.At(jobs.Since), TTLs: c.Jobs.TTLs(), Notifiers: c.Jobs.Notifiers(),
-		Far: jobs.Far,
+		ConfigHash: set.ConfigHash(), ConfigSince: c.Clock.At(set.Since), TTLs: c.Jobs.TTLs(), Notifiers: c.Jobs.Notifiers(),
+		Far: set.Far, Pools: c.Jobs.Pools(),
 	}
 	if c.Blockers != nil {
 		info.Blockers = c.Blockers()
 	}
 	for _, run := range c.Runner.Runs() {
 		info.Far = info.Far || run.IsFar()
-		if j := c.Jobs.Get(run.Job.Name); j == nil || j.Lock != run.Job.Lock || j.TTL < run.Job.TTL {
+		if j := c.Jobs.Get(run.Job.Name); j == nil || j.Lock != run.Job.Lock || j.Pool.Name != run.Job.Pool.Name || j.TTL < run.Job.TTL {
 			info.HasOldRuns = true
 			info.TTLs.Raise(run.Job.Name, run.Job.TTL)
 			info.TTLs.Raise(run.Job.Lock, run.Job.TTL)
+			if run.Live.Pool != "" {
+				info.TTLs.Raise(model.PoolBound(run.Live.Pool), run.Job.TTL)
+			}
 		}
 	}
 	if text := e.configError.Load(); text != nil {

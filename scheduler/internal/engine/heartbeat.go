@@ -50,6 +50,7 @@ func (l *loop) beat(ctx context.Context) error {
 	// Each member repeats these two, so that they outlive the one that knew them first.
 	b.Info.ConfigSince = b.Info.ConfigSince.Sooner(l.session.configSince(b.Info.ConfigHash))
 	b.Info.DriftedUntil = l.session.driftedUntil
+	b.Pools = l.session.members.PoolLimits(b.Info.Pools)
 
 	reply, err := call(ctx, &l.session, func(ctx context.Context, w model.Watermark) (model.View, store.HeartbeatReply, error) {
 		return l.Store.Beat(ctx, w, b)
@@ -66,6 +67,7 @@ func (l *loop) beat(ctx context.Context) error {
 	}
 	l.noteAwaited()
 	l.noteOwnSilence()
+	l.watchServices()
 	l.heartbeat.announce, l.heartbeat.saidFull = false, b.Info.Full
 
 	// The next beat comes just after the next due time, to take over if need be.

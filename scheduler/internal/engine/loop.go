@@ -203,11 +203,27 @@ func (l *loop) read(m mail) {
 			l.slots.revisit(s, laneClaim)
 		}
 	}
+	for _, name := range m.called {
+		l.answerCall(name)
+	}
 	if m.beat || m.announce {
 		l.heartbeat.sendNow()
 		l.heartbeat.announce = l.heartbeat.announce || m.announce
 	}
 	l.leaving = l.leaving || m.leave
+}
+
+// answerCall has a job claim the place that its pool keeps for it, if we are its first choice.
+func (l *loop) answerCall(name string) {
+	s, now := l.slots.byName[name], l.Clock.Now()
+	if s == nil && l.feedOf(name) != nil {
+		if job := l.Jobs.Get(name); job != nil && l.session.isFirstChoice(newSlot(job), now) {
+			s = l.slots.visit(job)
+		}
+	}
+	if s != nil && l.session.isFirstChoice(s, now) {
+		l.slots.revisit(s, laneClaim)
+	}
 }
 
 // readPauses learns the pauses, and revisits the jobs whose pause has changed.

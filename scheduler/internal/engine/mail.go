@@ -11,6 +11,7 @@ import (
 type mail struct {
 	ended   []runner.Result
 	hinted  []string        // jobs that another replica says have work
+	called  []string        // jobs for which a place in a pool is kept
 	changed []string        // jobs that were added or removed
 	wrote   model.Watermark // the latest write that was made for a caller
 

@@ -71,6 +71,11 @@ func newSlot(job *jobset.Job) *slot { return &slot{job: job, hash: xxhash.Sum64S
 // see out a run, or to take one step.
 func (s *slot) absent() bool { return s.job.Presence != policy.Present }
 
+// outdated reports whether the slot runs a service in an earlier form of its job.
+func (s *slot) outdated() bool {
+	return s.run != nil && s.run.Live.Cause == model.ByService && s.job.Outdates(s.run.Job)
+}
+
 // A claim keeps its id and token until its fate is known, so that a later step
 // can know it for ours.
 type claim struct{ id, token string }
@@ -87,7 +92,7 @@ type attempt struct {
 // lease returns the attempt's lease as a commit takes it.
 func (a *attempt) lease() *model.Lease {
 	l := a.Lease
-	return &model.Lease{Lock: l.Lock, Token: l.Token, Run: l.Run, Holder: l.Holder, Fence: l.Fence, TTL: l.TTL}
+	return &model.Lease{Lock: l.Lock, Token: l.Token, Run: l.Run, Holder: l.Holder, Fence: l.Fence, TTL: l.TTL, Pool: model.Pool{Name: l.Pool}}
 }
 
 func (s *slot) next() model.Millis { return s.tick.Sooner(s.wake) }

@@ -31,7 +31,7 @@ func (t *slotTable) update(name string, job *jobset.Job, now model.Millis) (chan
 		s, changed = newSlot(job), true
 		t.byName[name] = s
 	default:
-		changed = s.absent() || s.visitor || s.job.Fingerprint != job.Fingerprint
+		changed = s.absent() || s.visitor || s.job.Fingerprint != job.Fingerprint || s.job.TaskDigest != job.TaskDigest
 		t.endVisit(s)
 		s.job = job
 	}

@@ -54,6 +54,10 @@ func (l *loop) step(ctx context.Context, slots []*slot) (err error) {
 				// A live lease is in the way. Back to 2, knowing that.
 				s.claimFailed()
 				slots, obstacles[s] = append(slots, s), p.obstacle(result.Blocked, l.session.view.Now, now)
+			case result.PoolFull:
+				// So is a full pool.
+				s.claimFailed()
+				slots, obstacles[s] = append(slots, s), policy.Obstacle{PoolFull: true}
 			default:
 				l.applied(p)
 				l.advance(p, confirmed, now)
@@ -96,7 +100,7 @@ func (l *loop) start(p proposal) bool {
 	live := p.New.Run
 	grant := lease.Grant{
 		Lock: live.Lock, Token: p.Grant.Token, Run: live.ID, Holder: l.Name,
-		Fence: live.Fence, TTL: p.Grant.TTL, Sent: p.decided, Epoch: live.Epoch,
+		Fence: live.Fence, TTL: p.Grant.TTL, Sent: p.decided, Epoch: live.Epoch, Pool: live.Pool,
 	}
 	if !grant.Fresh() {
 		return false

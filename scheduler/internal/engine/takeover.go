@@ -129,3 +129,17 @@ func (l *loop) noteOwnSilence() {
 	}
 	l.heartbeat.last = now
 }
+
+// watchServices looks at the services that do not run here, while replicas differ. One
+// for which such a job is no service may have left it neither running nor due.
+func (l *loop) watchServices() {
+	now := l.session.view.Now
+	if now > l.session.driftedUntil || !l.Jobs.Summary().Service {
+		return
+	}
+	for _, s := range l.slots.byName {
+		if s.job.Service && s.run == nil && l.session.isFirstChoice(s, now) {
+			l.slots.revisit(s, laneChore)
+		}
+	}
+}

@@ -40,6 +40,8 @@ func (e *Emitter) logRecord(job string, r model.Record) {
 	ctx, level := context.Background(), r.Status.Level()
 	if r.Status == runstatus.Skipped && policy.IsPauseReason(r.Error) {
 		level = slog.LevelDebug
+	} else if r.Status == runstatus.Skipped && r.Started != 0 { // the task's own word
+		level = slog.LevelInfo
 	} else if r.Status == runstatus.Succeeded && r.Error != "" { // something of it was cut short
 		level = slog.LevelWarn
 	}

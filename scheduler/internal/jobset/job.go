@@ -30,8 +30,10 @@ type Job struct {
 	// Schedule, Adoptions and Zone of them.
 	Expressions []string
 	Timezone    string
-	Zone        *time.Location
 	RunOn       map[string]string
+
+	// Needs is as written: see Job.Needed.
+	Needs []string
 
 	// Keys has those of an EachKey family, in order.
 	Keys []string
@@ -45,6 +47,8 @@ type Job struct {
 	Timeout     time.Duration
 	StopGrace   time.Duration
 	OutputLimit int
+	// SkipExitCodes and FinalExitCodes are those of Task alone.
+	SkipExitCodes, FinalExitCodes []int
 	// OtherUser says that the task runs as another user than the replica.
 	OtherUser bool
 	// IsCommand says that the task is one program and nothing else, as is any cleanup.
@@ -62,6 +66,8 @@ type Job struct {
 
 	// Fingerprint is equal on all replicas that have the job in the same form.
 	Fingerprint uint64
+	// TaskDigest changes with a service's command, secrets included, so it never leaves the replica.
+	TaskDigest uint64
 }
 
 // A Notifier is a destination of alerts.
@@ -96,6 +102,11 @@ func (j *Job) CheckParams(params map[string]string) error {
 	}
 	_, err := placeholder.FillURL(j.URL, j.Params.Complete(params))
 	return err
+}
+
+// Outdates reports whether a service that was started in another form must be restarted.
+func (j *Job) Outdates(started *Job) bool {
+	return j.Disabled || j.Fingerprint != started.Fingerprint || j.TaskDigest != started.TaskDigest
 }
 
 // Retired returns the form in which a job that has been removed sees out its run.

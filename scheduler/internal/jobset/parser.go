@@ -36,7 +36,11 @@ func (p *Parser) Parse(j *Job) (faults []Fault) {
 	if j.Zone, err = schedule.LoadZone(j.Timezone); err != nil {
 		faults = append(faults, Fault{"timezone", 0, err})
 	}
+	j.Service = j.Spec == nil && schedule.IsAlways(j.Expressions)
 	for i, text := range j.Expressions {
+		if j.Service {
+			break
+		}
 		parsed, err := p.cache.Parse(text, j.Zone, j.Name)
 		if err == nil && j.Spec == nil { // WithSpec applies a stored instance's calendars.
 			parsed, err = p.cache.Except(parsed, j.Except)

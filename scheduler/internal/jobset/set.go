@@ -1,6 +1,7 @@
 package jobset
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,6 +29,15 @@ type Set struct {
 	sharers map[string]lockUsers
 	// notifiers has one of the jobs that have a notifier, by the notifier's name.
 	notifiers map[string]*Job
+	// needing has the jobs that need a job, by its bare name.
+	needing map[string][]*Job
+	pools   map[string]poolUse
+}
+
+// A poolUse is what the jobs of one pool add up to.
+type poolUse struct {
+	lowestLimit int
+	longestTTL  time.Duration
 }
 
 type lockUsers struct {
@@ -47,6 +57,8 @@ type Summary struct {
 	Far bool
 	// Stored says that some job has stored instances.
 	Stored bool
+	// Service says that some job is a service.
+	Service bool
 }
 
 // ConfigHash is equal on all replicas that have the same jobs.
@@ -96,6 +108,7 @@ func (s *Set) reset(byName map[string]*Job) {
 	old := s.summary
 	s.byName, s.sorted, s.ttls, s.summary = byName, nil, nil, Summary{Since: time.Now()}
 	s.families, s.sharers, s.notifiers = nil, map[string]lockUsers{}, map[string]*Job{}
+	s.needing, s.pools = map[string][]*Job{}, map[string]poolUse{}
 	for _, j := range byName {
 		s.index(j)
 	}
@@ -116,7 +129,11 @@ func (s *Set) index(j *Job) {
 	if j.IsFamily() {
 		s.families = append(s.families, j)
 	}
-	sum.Stored = sum.Stored || j.Each == model.EachStored
+	sum.Stored, sum.Service = sum.Stored || j.Each == model.EachStored, sum.Service || j.Service
+	s.indexNeeds(j)
+	if pool, use := j.Pool, s.pools[j.Pool.Name]; pool.Name != "" {
+		s.pools[pool.Name] = poolUse{min(cmp.Or(use.lowestLimit, pool.Limit), pool.Limit), max(use.longestTTL, j.TTL)}
+	}
 	for name := range j.Notifiers {
 		s.notifiers[name] = j
 	}
@@ -161,6 +178,28 @@ func (s *Set) UsersOf(lock string) (names []string, longestTTL time.Duration) {
 		names, longestTTL = append(names, lock), max(longestTTL, j.TTL)
 	}
 	return names, longestTTL
+}
+
+// Pools returns the lowest limit that any job gives each pool, or nil if none has one.
+func (s *Set) Pools() map[string]int {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if len(s.pools) == 0 {
+		return nil
+	}
+	limits := make(map[string]int, len(s.pools))
+	for name, use := range s.pools {
+		limits[name] = use.lowestLimit
+	}
+	return limits
+}
+
+// PoolOf returns a job's pool with the lowest limit that any job gives it, and the longest of their TTLs.
+func (s *Set) PoolOf(j *Job) (model.Pool, time.Duration) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	use := s.pools[j.Pool.Name]
+	return model.Pool{Name: j.Pool.Name, Limit: cmp.Or(use.lowestLimit, j.Pool.Limit)}, use.longestTTL
 }
 
 // Notifiers returns the names of every job's notifiers, in order.

@@ -17,18 +17,22 @@ func (s *Set) TTLs() *model.TTLs {
 			s.ttls.Raise(j.Name, j.TTL)
 			s.ttls.Raise(j.Lock, j.TTL)
 		}
+		for name, use := range s.pools {
+			s.ttls.Raise(model.PoolBound(name), use.longestTTL)
+		}
 		maps.DeleteFunc(s.ttls.Named, func(_ string, bound int64) bool { return bound <= s.ttls.Other })
 	}
 	return &model.TTLs{Named: maps.Clone(s.ttls.Named), Other: s.ttls.Other}
 }
 
-// HeldUntil returns when a job can no longer be running on a member that missed
-// the roll call, and the member that it waits for longest. That is nil if Redis
-// no longer lists the member.
+// HeldUntil returns when neither a job nor another of its pool can still be running on
+// a member that missed the roll call, and the member that it waits for longest. That is
+// nil if Redis no longer lists the member.
 func (s *Set) HeldUntil(j *Job, view model.View, members model.Members) (model.Millis, *model.Member) {
 	// Whatever a member last said, it may have taken up our own jobs since.
 	_, own := s.UsersOf(j.Lock)
-	longest, hash := own, s.Summary().ConfigHash()
+	_, ofPool := s.PoolOf(j)
+	longest, hash := max(own, ofPool), s.Summary().ConfigHash()
 	var awaited *model.Member
 	for i := range members {
 		m := &members[i]
@@ -42,6 +46,9 @@ func (s *Set) HeldUntil(j *Job, view model.View, members model.Members) (model.M
 			ttl = m.LongestTTL
 		default:
 			ttl = max(m.TTLs.Of(j.Name), m.TTLs.Of(j.Lock))
+			if j.Pool.Name != "" {
+				ttl = max(ttl, m.TTLs.Of(model.PoolBound(j.Pool.Name)))
+			}
 		}
 		if awaited == nil || ttl > longest {
 			awaited, longest = m, max(longest, ttl)

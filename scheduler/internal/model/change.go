@@ -28,14 +28,17 @@ type Change struct {
 	Output  []byte // is that of the run which Release ends
 	Alerts  []Alert
 	Chains  []Chain
+	Reports []Report
 }
 
-// A Lease is a run's hold on its lock.
+// A Lease is a run's hold on its lock, and on its place in a pool.
 type Lease struct {
 	Lock, Token string
 	Run, Holder string
 	Fence       int64
 	TTL         time.Duration
+	// Pool has its Limit only in a grant.
+	Pool Pool
 }
 
 // A Reap frees the lock of a run that is taken to be over. It fails if Redis
@@ -63,4 +66,10 @@ const (
 type Chain struct {
 	Job  string
 	Item Item
+}
+
+// A Report tells another job of a success that it needs.
+type Report struct {
+	Job     string
+	Success Success
 }

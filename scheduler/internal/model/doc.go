@@ -17,6 +17,8 @@ const (
 	InstanceFormat = 2
 	// CalendarFormat is the first that knows of calendars.
 	CalendarFormat = 2
+	// RelationFormat is the first that knows of needs, on_failure, pools, services and the meanings of exit codes.
+	RelationFormat = 2
 	// Format is this release's.
 	Format = 2
 )

@@ -38,11 +38,13 @@ type MemberInfo struct {
 	DriftedUntil Millis `json:"drifted,omitempty"`
 	// TTLs is nil for the first release.
 	TTLs *TTLs `json:"ttls,omitempty"`
-	// HasOldRuns says that it has a run whose lock or TTL is from an earlier config.
+	// HasOldRuns says that it has a run whose lock, pool or TTL is from an earlier config.
 	HasOldRuns  bool   `json:"strays,omitempty"`
 	ConfigError string `json:"config_error,omitempty"`
 	// Far says that its runs can outlive it: in a container, over SSH or in a pod.
 	Far bool `json:"far,omitempty"`
+	// Pools has the limit of each of its jobs' pools.
+	Pools map[string]int `json:"pools,omitempty"`
 	// Notifiers names those that it has. The first format does not tell.
 	Notifiers []string `json:"notifiers,omitempty"`
 

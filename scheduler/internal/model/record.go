@@ -20,6 +20,7 @@ type Record struct {
 	Attempt int               `json:"attempt"`
 	Cause   Cause             `json:"cause"`
 	Params  map[string]string `json:"params,omitempty"`
+	Parents []string          `json:"parents,omitempty"`
 
 	Status   runstatus.Status `json:"status"`
 	Replica  string           `json:"replica,omitempty"`
@@ -30,6 +31,10 @@ type Record struct {
 	Error    string           `json:"error,omitempty"`
 	// Retry is the id of the attempt that was queued after this one.
 	Retry string `json:"retry,omitempty"`
+	// Children has the ids of the runs that this one chained.
+	Children []string `json:"children,omitempty"`
+	// Waited is how long the run waited for a place in its pool.
+	Waited time.Duration `json:"waited,omitempty"`
 	// Used is zero unless the run had a command whose end was seen.
 	Used Usage `json:"used,omitzero"`
 
@@ -45,13 +50,16 @@ type Usage struct {
 
 // Record describes an item that has not started.
 func (it Item) Record(status runstatus.Status) Record {
-	return Record{ID: it.ID, Tick: it.Tick, Through: it.Through, More: it.More, Attempt: it.Attempt, Cause: it.Cause, Params: it.Params, Status: status}
+	return Record{
+		ID: it.ID, Tick: it.Tick, Through: it.Through, More: it.More, Attempt: it.Attempt, Cause: it.Cause,
+		Params: it.Params, Parents: it.Parents(), Status: status,
+	}
 }
 
 // Record describes a run that has started.
 func (l *LiveRun) Record(status runstatus.Status) Record {
 	r := l.Item.Record(status)
-	r.Seq, r.Replica, r.Fence, r.Started = l.Seq, l.Replica, l.Fence, l.Started
+	r.Seq, r.Replica, r.Fence, r.Started, r.Waited = l.Seq, l.Replica, l.Fence, l.Started, l.Waited
 	return r
 }
 
@@ -64,6 +72,8 @@ type Outcome struct {
 	Used     Usage
 	// CutShort says that a failure was not the task's own doing: something killed it.
 	CutShort bool
+	// Final says that no retry would mend a failure.
+	Final bool
 	// RetryAfter is the least wait before a retry, if the task was told one.
 	RetryAfter time.Duration
 	// NotStarted says that the replica lacked the means to start the task, so no attempt was made.

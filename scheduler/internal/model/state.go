@@ -1,6 +1,11 @@
 package model
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/solocron/solocron/internal/runstatus"
+)
 
 // State is all that the cluster knows of a job, but for its history. States
 // are shared once committed, so their slices and pointees are never modified.
@@ -26,10 +31,19 @@ type State struct {
 	Inbox []Item `json:"inbox,omitempty"`
 	// Postponed holds the triggers whose time has not come, the earliest first.
 	Postponed []Item `json:"-"`
+	// Awaiting holds the ticks that wait for the jobs that this one needs, the earliest first.
+	Awaiting []Item `json:"awaiting,omitempty"`
+	// Reported holds those jobs' successes until the job's next step, and Unused from then until they are used.
+	Reported []Success `json:"reported,omitempty"`
+	Unused   []Success `json:"unused,omitempty"`
 	// Cleanup is set while the job has a cleanup.
 	Cleanup *Cleanup `json:"cleanup,omitempty"`
 	// WaitsFor is the lock in whose queue the job has a place.
 	WaitsFor string `json:"blocked,omitempty"`
+	// Ticket is set once the next item has found its pool full.
+	Ticket *Ticket `json:"ticket,omitempty"`
+	// Called says that Redis has offered the job a place, and made it due, since the state was last written.
+	Called bool `json:"-"`
 	// Shortage is set while due work waits, and no replica can start it.
 	Shortage *Shortage `json:"shortage,omitempty"`
 
@@ -87,8 +101,11 @@ func (s *State) OwedCleanup() *Item {
 
 // Busy reports whether the job has a run, or any work that waits.
 func (s *State) Busy() bool {
-	return s.Run != nil || s.Next() != nil || len(s.Inbox)+len(s.Postponed) > 0
+	return s.Run != nil || s.Next() != nil || len(s.Inbox)+len(s.Postponed)+len(s.Awaiting) > 0
 }
+
+// InLine reports whether the job waits to be called to a place in its pool.
+func (s *State) InLine() bool { return s.Ticket != nil && s.Ticket.InLine }
 
 // TooNew reports whether only a later release may act on the state. Nothing but
 // its Rev and Format has then been read.
@@ -150,9 +167,15 @@ type Item struct {
 
 	Attempt int   `json:"attempt"`
 	Cause   Cause `json:"cause"`
-	// Series says that a backfill or a catch-up has chained the item. It is one of
-	// several past ticks that must all run, in order.
+	// Series says that a backfill, a catch-up or a failure has chained the item. It is
+	// one of several that must all run, in order.
 	Series bool `json:"series,omitempty"`
+	// Root is set for a chained item: see Began.
+	Root Root `json:"root,omitzero"`
+	// Joins has a successful run of each job that this one needs, or of those so far while the item awaits the rest.
+	Joins []string `json:"joins,omitempty"`
+	// Failure is the status of the run that chained the item, unless that succeeded.
+	Failure runstatus.Status `json:"failure,omitempty"`
 	// OneOff says that the tick is a stored instance's @at, which runs however late.
 	OneOff bool `json:"one_off,omitempty"`
 	// Params is never modified.
@@ -174,6 +197,7 @@ const (
 	ByBackfill Cause = "backfill"
 	ByChain    Cause = "chain"
 	ByCleanup  Cause = "cleanup"
+	ByService  Cause = "service"
 )
 
 // A LiveRun is a run that has been claimed, and not yet recorded as ended.
@@ -186,6 +210,9 @@ type LiveRun struct {
 	Lock    string `json:"lock"`
 	Fence   int64  `json:"fence,omitempty"`
 	Started Millis `json:"started"`
+	// Pool is that in which the run has a place, and Waited how long it waited for that.
+	Pool   string        `json:"pool,omitempty"`
+	Waited time.Duration `json:"waited,omitempty"`
 	// Expires is a time until which the run's lease is certain to last.
 	Expires Millis `json:"expires"`
 	// Stop is why the run was asked to stop, if it was.

@@ -8,7 +8,7 @@ const MaxNamedTTLs = 64
 // TTLs bounds the leases that a replica holds or could take. If it misses a roll
 // call, each job and each lock waits only for its own bound. All are in milliseconds.
 type TTLs struct {
-	// Named is by the name of a job or of a lock.
+	// Named is by the name of a job or of a lock, or by PoolBound.
 	Named map[string]int64 `json:"named,omitempty"`
 	// Other is for any name that Named lacks.
 	Other int64 `json:"other"`

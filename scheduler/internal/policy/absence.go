@@ -28,6 +28,7 @@ func (d *decision) standDown() *Plan {
 		d.failed("its last attempt failed, and "+reason+" before the retry", d.st.Queue[0].Record(runstatus.Canceled))
 	}
 	d.dropAll(runstatus.Canceled, reason)
+	d.forgetSuccesses()
 	d.closeSchedules(d.Now, runstatus.Canceled, reason)
 	return d.done()
 }
@@ -51,6 +52,7 @@ func (d *decision) awaitReturn() *Plan {
 		d.reap()
 		d.doubt()
 	}
+	d.reviewService()
 
 	// The due time is left to any replica that still has the job.
 	if !d.Drifting {
@@ -60,11 +62,12 @@ func (d *decision) awaitReturn() *Plan {
 		if st.Due <= d.Now {
 			st.Due = 0
 		}
-		if len(st.Queue)+len(st.Inbox)+len(st.Postponed) > 0 || st.Run != nil && !reaps {
+		if len(st.Queue)+len(st.Inbox)+len(st.Postponed)+len(st.Awaiting) > 0 || st.Run != nil && !reaps {
 			st.Due = st.Due.Sooner(end + 1)
 		}
 		st.Due = st.Due.Sooner(d.hostDue())
 		d.leaveLine()
+		d.dropTicket()
 	}
 	if st.Run != nil && reaps {
 		st.Due, d.Wake = st.Due.Sooner(st.Run.Expires), st.Run.Expires
@@ -96,6 +99,7 @@ func (d *decision) endAbsence() {
 
 	status, reason := absenceRecord(absence)
 	d.dropAll(status, reason)
+	d.forgetSuccesses()
 	if absence.Removed {
 		back = absence.Since // the ticks since then were never due
 	}

@@ -28,6 +28,11 @@ const (
 	MaxBackfill = 1000
 )
 
+const (
+	reasonOverlap    = "the previous run had not ended"
+	reasonSuperseded = "a later tick took its place in the queue"
+)
+
 // admitTicks settles each tick up to a time: it is queued, or recorded as not run.
 func (d *decision) admitTicks(through Millis) {
 	if d.admitOneOffs(through) {
@@ -42,10 +47,15 @@ func (d *decision) admitRecurring(through Millis) {
 	}
 	d.doubtTicks(through)
 	d.recordPausedTicks(through)
+	if len(d.Needs) > 0 { // Overlap is for when a tick has what it needs.
+		d.recordLateTicks(first, through)
+		d.awaitTicks(through)
+		return
+	}
 	// Whatever waits for a replica that is away, that is not why its ticks do not run.
 	stranded := d.HostAway && !d.running()
 	if d.job.Overlap == Skip && !stranded && d.overlaps(first) {
-		d.recordTicks(through, runstatus.Skipped, "the previous run had not ended")
+		d.recordTicks(through, runstatus.Skipped, reasonOverlap)
 		return
 	}
 
@@ -125,13 +135,13 @@ func (d *decision) queueTicks(item model.Item) {
 	st := d.st
 	d.replace("replaced by a later tick")
 	if d.job.CatchUp != All {
-		reason := "a later tick took its place in the queue"
+		reason := reasonSuperseded
 		if d.st.OwedCleanup() != nil || st.Run != nil && !d.running() {
 			reason += ", behind the job's cleanup"
 		}
 		d.drop(scheduled, runstatus.Skipped, reason)
-	} else if n := len(st.Queue); n > 0 {
-		if tail := &st.Queue[n-1]; scheduled(*tail) && d.next(max(tail.Tick, tail.Through)) == item.Tick && maps.Equal(tail.Params, item.Params) {
+	} else if n := len(st.Queue); n > 0 && item.Joins == nil {
+		if tail := &st.Queue[n-1]; scheduled(*tail) && tail.Joins == nil && d.next(max(tail.Tick, tail.Through)) == item.Tick && maps.Equal(tail.Params, item.Params) {
 			tail.Through, tail.More = st.Mark, tail.More+1+item.More
 			return
 		}
@@ -209,16 +219,18 @@ func (d *decision) drop(match func(model.Item) bool, status runstatus.Status, re
 	})
 }
 
-// dropAll records all that waits, in the inbox and postponed too.
+// dropAll records all that waits, in the queue or apart from it.
 func (d *decision) dropAll(status runstatus.Status, reason string) {
-	d.st.Queue, d.st.Inbox, d.st.Postponed = slices.Concat(d.st.Queue, d.st.Inbox, d.st.Postponed), nil, nil
+	st := d.st
+	st.Queue = slices.Concat(st.Queue, st.Inbox, st.Postponed, st.Awaiting)
+	st.Inbox, st.Postponed, st.Awaiting = nil, nil, nil
 	d.drop(func(model.Item) bool { return true }, status, reason)
 }
 
 // scheduled matches the first attempt at a tick that a later one can stand for.
 func scheduled(item model.Item) bool { return item.Origin == "" && item.Attempt == 1 && !item.OneOff }
 
-func retry(item model.Item) bool { return item.Attempt > 1 }
+func retry(item model.Item) bool { return item.Attempt > 1 && !serves(item) }
 
 func chained(item model.Item) bool { return item.Cause == model.ByChain }
 

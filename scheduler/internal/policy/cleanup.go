@@ -65,7 +65,7 @@ func (d *decision) setOwed(item *model.Item) {
 func (d *decision) settleCleanup(run *model.LiveRun, r *model.Record) {
 	switch {
 	case d.st.Cleanup == nil:
-	case cleans(run.Item) && r.Status != runstatus.Succeeded:
+	case cleans(run.Item) && r.Status != runstatus.Succeeded && r.Status != runstatus.Skipped:
 		next := run.Item
 		next.ID, next.Attempt, next.Epoch = d.newRunID(d.job.Name), run.Attempt+1, d.View.Epoch
 		next.Ready = d.Now.Add(min(max(d.job.backoff(run.Attempt), minCleanupBackoff), maxCleanupBackoff))
@@ -75,7 +75,7 @@ func (d *decision) settleCleanup(run *model.LiveRun, r *model.Record) {
 			d.st.Failing = false
 			d.failed("its cleanup has not succeeded, and it does not run until that has: "+r.Error, *r)
 		}
-	case d.cutShort || r.Status != runstatus.Succeeded && r.Status != runstatus.Failed:
+	case d.cutShort || !endedByItself(r.Status):
 		d.oweCleanup(run.Tick, run.ID, run.Params)
 	case !d.inDoubt(run.Epoch):
 		// Nothing was owed when this run began, and no other has run since.

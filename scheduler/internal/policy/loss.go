@@ -39,7 +39,7 @@ func (d *decision) tellOfUnknown() {
 	var commands []string
 	var first model.Record
 	for _, r := range d.Outcomes {
-		if r.Status != runstatus.Unknown {
+		if r.Status != runstatus.Unknown || r.Cause == model.ByService {
 			continue
 		}
 		if commands == nil {
@@ -82,7 +82,7 @@ func (d *decision) recovered() Millis {
 func (d *decision) doubt() {
 	mayHaveRun := func(item model.Item) bool { return d.inDoubt(item.Epoch) && item.Ready <= d.View.Horizon }
 	d.drop(mayHaveRun, runstatus.Unknown, reasonForgotten)
-	for _, items := range []*[]model.Item{&d.st.Inbox, &d.st.Postponed} {
+	for _, items := range []*[]model.Item{&d.st.Inbox, &d.st.Postponed, &d.st.Awaiting} {
 		var rest []model.Item
 		for _, item := range *items {
 			if mayHaveRun(item) {
@@ -137,6 +137,12 @@ func (d *decision) catchUpTo(run *model.LiveRun) {
 	st.Queue = slices.DeleteFunc(st.Queue, isRun)
 	st.Inbox = slices.DeleteFunc(slices.Clone(st.Inbox), isRun)
 	st.Postponed = slices.DeleteFunc(slices.Clone(st.Postponed), isRun)
+	st.Awaiting = slices.DeleteFunc(slices.Clone(st.Awaiting), isRun)
+	st.Reported, st.Unused = withoutRuns(st.Reported, run.Joins), withoutRuns(st.Unused, run.Joins)
+	if serves(run.Item) {
+		st.Queue = slices.DeleteFunc(st.Queue, serves)
+	}
+	d.dropTicket()
 	if cleans(run.Item) {
 		d.setOwed(nil)
 	}

@@ -59,15 +59,19 @@ type Job struct {
 	// Adoptions has one entry for each of Schedule.
 	Adoptions []Adoption
 	Jitter    time.Duration
+	Zone      *time.Location
+	// Service says that the job is kept running, and has no schedule.
+	Service bool
 
 	Lock string
 	TTL  time.Duration
+	Pool model.Pool
 
 	Overlap, CatchUp string
 	Window           time.Duration
 	Retries          int
 	Backoff          time.Duration
-	Then             []string
+	Then, OnFailure  []string
 	HasCleanup       bool
 	// AlertAfter and RecoverAfter are how many results in a row change the job's health.
 	AlertAfter, RecoverAfter int
@@ -119,9 +123,13 @@ type Facts struct {
 	AgreedSince Millis
 	// Drifting says that another live replica has other jobs, or the same in another form.
 	Drifting bool
-	// Followers has what each entry of Job.Then triggers, unless that is just the job it
-	// names. An empty list means that no replica has any such thing.
+	// Followers has what each entry of Job.Then and Job.OnFailure triggers, unless that is just
+	// the job it names. An empty list means that no replica has any such thing.
 	Followers map[string][]string
+	// Needs has the jobs and instances that this one needs, and Dependents those that need it.
+	Needs, Dependents []string
+	// Outdated says that this replica runs the job as a service, and has it in another form by now.
+	Outdated bool
 	// Joined is since when this replica is a member.
 	Joined Millis
 	// HostAway says that the job is an instance with the name of no live replica.
@@ -145,6 +153,8 @@ type Obstacle struct {
 	AliveUntil Millis
 	// RetryLockAt is when to ask for the job's lock again, if it was just found held.
 	RetryLockAt Millis
+	// PoolFull says that the job's pool was just found to have no place for it.
+	PoolFull bool
 }
 
 // A Plan is a change to a job's state, and what follows from it.

@@ -16,6 +16,10 @@ func (d *decision) recordTicks(through Millis, status runstatus.Status, reason s
 // notRun records an item that will never start. Consecutive ticks with one
 // reason share a record, which stays in the state while it can still grow.
 func (d *decision) notRun(item model.Item, status runstatus.Status, reason string) {
+	if serves(item) && status != runstatus.Missed { // Nobody asked for it, and the next takes its place.
+		d.Dirty = true
+		return
+	}
 	r := item.Record(status)
 	r.Through, r.Error, r.Finished = max(item.Tick, item.Through), reason, d.Now
 	d.Outcomes, d.Dirty = append(d.Outcomes, r), true
@@ -69,12 +73,16 @@ func (d *decision) recordRun(r model.Record) {
 	st.EndedSeq = r.Seq
 
 	switch {
+	case r.Cause == model.ByService:
+		d.judgeService(r)
 	case r.Status == runstatus.Succeeded:
 		if d.turns(st.Failing, d.job.RecoverAfter) || st.Silent && !st.Failing {
 			d.notice(model.AlertRecovery, "it has succeeded again", r)
 			st.Failing, st.Contrary = false, 0
 		}
 		st.Success, st.Silent = r.Finished, false
+		d.ping(model.PingSuccess)
+	case r.Status == runstatus.Skipped: // The job is alive, though that is no success.
 		d.ping(model.PingSuccess)
 	case r.Retry == "":
 		if r.Status.IsFailure() && d.turns(!st.Failing, d.job.AlertAfter) {
@@ -113,7 +121,7 @@ func (d *decision) ping(kind model.AlertKind) {
 
 // silenceAt returns when the job will have gone too long without a success, or zero.
 func (d *decision) silenceAt() Millis {
-	if d.job.Silence == 0 || d.job.Disabled || d.st.Silent || d.job.Each == model.EachStored && d.next(d.st.Mark) == 0 {
+	if d.job.Silence == 0 || d.job.Disabled || d.st.Silent || d.serving() || d.job.Each == model.EachStored && d.next(d.st.Mark) == 0 {
 		return 0
 	}
 	since := d.st.Success

@@ -94,6 +94,8 @@ func (d *decision) request(item model.Item) error {
 	switch {
 	case d.job.Disabled:
 		return errDisabled
+	case d.job.Service:
+		return errors.New("it is a service, which is kept running")
 	case paused && !item.Series && (!chained(item) || slices.ContainsFunc(queue, chained)):
 		// A person can be told of the pause. A chain cannot, so its first run waits.
 		return errors.New(PauseReason(pause))

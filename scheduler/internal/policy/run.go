@@ -2,7 +2,6 @@ package policy
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/solocron/solocron/internal/runstatus"
@@ -28,10 +27,11 @@ func (d *decision) start() {
 		d.notRun(st.Queue[0], runstatus.Missed, "the schedule changed while it was queued")
 		st.Queue = st.Queue[1:]
 	}
+	d.reviewTicket()
 	if _, paused := d.pauseOfNext(); paused || st.Next() == nil {
 		return
 	}
-	if st.Run != nil || st.Next().Ready > d.Now || !d.Able {
+	if st.Run != nil || st.Next().Ready > d.Now || !d.Able || st.InLine() {
 		return
 	}
 	// A change frees a lock or takes one, never both: who is next is the lock's to say.
@@ -43,11 +43,18 @@ func (d *decision) start() {
 		st.WaitsFor = d.job.Lock
 		return
 	}
+	pool := d.poolOf(st.Next())
+	if d.PoolFull && pool != "" {
+		d.joinPool()
+		return
+	}
 	run := &model.LiveRun{
-		Item: d.pop(), Seq: d.newRecord(), Replica: d.Replica, Claim: d.Claim,
+		Pool: pool, Waited: d.useTicket(st.Next()), Item: d.pop(), Seq: d.newRecord(), Replica: d.Replica, Claim: d.Claim,
 		Lock: d.job.Lock, Started: d.Now, Expires: d.Now.Add(d.job.TTL),
 	}
-	run.Epoch = d.View.Epoch
+	if run.Epoch = d.View.Epoch; serves(run.Item) { // It is never late, however long it has waited.
+		run.Tick, run.Ready, run.Params = d.Now-d.Now%1000, d.Now, d.job.ParamsWith(nil)
+	}
 	st.Run, d.Start = run, true
 	if !cleans(run.Item) {
 		d.ping(model.PingStart)
@@ -180,11 +187,13 @@ func (d *decision) end(run *model.LiveRun, r *model.Record, from Millis) {
 	d.settleCleanup(run, r)
 	switch {
 	case cleans(run.Item):
-	case r.Status == runstatus.Succeeded:
-		d.chain(run, r)
+	case serves(run.Item):
+		d.restart(run, r)
 	case d.inDoubt(run.Epoch): // its retry may have run already
-	case d.off(), d.st.Deleted:
-	case r.Status.IsFailure() && run.Stop == "" && run.Attempt <= d.job.Retries:
+		d.chain(run, r)
+	case d.off(), d.st.Deleted, d.final, !r.Status.IsFailure(), run.Stop != "", run.Attempt > d.job.Retries:
+		d.chain(run, r)
+	default:
 		next := run.Item
 		next.ID, next.Attempt, next.Epoch = d.newRunID(d.job.Name), run.Attempt+1, d.View.Epoch
 		next.Ready = from.Add(max(d.job.backoff(run.Attempt), min(d.retryAfter, maxBackoff)))
@@ -193,38 +202,20 @@ func (d *decision) end(run *model.LiveRun, r *model.Record, from Millis) {
 	d.recordRun(*r)
 }
 
+// endedByItself reports whether a run with a status was not stopped.
+func endedByItself(s runstatus.Status) bool {
+	return s == runstatus.Succeeded || s == runstatus.Failed || s == runstatus.Skipped
+}
+
 // backoff returns the wait after a failed attempt.
-func (j *Job) backoff(attempt int) time.Duration {
-	wait := j.Backoff
+func (j *Job) backoff(attempt int) time.Duration { return doubled(j.Backoff, attempt) }
+
+// doubled returns a wait, doubled for each attempt after the first.
+func doubled(wait time.Duration, attempt int) time.Duration {
 	for ; attempt > 1 && wait > 0 && wait < maxBackoff; attempt-- {
 		wait = min(2*wait, maxBackoff)
 	}
 	return wait
-}
-
-// chain triggers the jobs that follow a run. If the run is in doubt so are they,
-// and each records that it may have run already.
-func (d *decision) chain(run *model.LiveRun, r *model.Record) {
-	ready, epoch := d.Now, d.View.Epoch
-	if d.inDoubt(run.Epoch) {
-		ready, epoch = min(run.Started, d.View.Horizon), run.Epoch
-	}
-	for _, then := range d.job.Then {
-		followers, given := d.Followers[then]
-		if !given {
-			followers = []string{then}
-		} else if len(followers) == 0 { // its items would wait in Redis for good
-			reason := then + " did not follow: no replica has that job"
-			r.Error = strings.TrimPrefix(r.Error+"; "+reason, "; ")
-			d.notice(model.AlertMissed, reason, *r)
-		}
-		for _, job := range followers {
-			d.Chains = append(d.Chains, model.Chain{Job: job, Item: model.Item{
-				ID: d.newRunID(job), Origin: run.ID, Tick: run.Tick, Attempt: 1,
-				Cause: model.ByChain, Series: d.inSeries(run.Item), Params: run.Params, Ready: ready, Epoch: epoch,
-			}})
-		}
-	}
 }
 
 // Finish records the end of a run of this replica, and releases its lock.
@@ -232,7 +223,8 @@ func (d *decision) chain(run *model.LiveRun, r *model.Record) {
 func Finish(job *Job, old *model.State, facts Facts, run *model.LiveRun, o model.Outcome, resent bool) *Plan {
 	d := decide(job, old, facts)
 	d.register()
-	d.Unlock, d.Dirty, d.retryAfter, d.cutShort = true, true, o.RetryAfter, o.CutShort
+	d.Unlock, d.Dirty = true, true
+	d.retryAfter, d.cutShort, d.final = o.RetryAfter, o.CutShort, o.Final
 
 	r := run.Record(o.Status)
 	r.Finished, r.Exit, r.Error, r.Used = max(o.Finished, run.Started), o.Exit, o.Error, o.Used
@@ -262,7 +254,7 @@ func (d *decision) correct(run *model.LiveRun, r model.Record, reaped int) {
 	if r.Status == runstatus.Lost {
 		return
 	}
-	if r.Status == runstatus.Succeeded && !cleans(run.Item) {
+	if r.Status == runstatus.Succeeded && !cleans(run.Item) && !serves(run.Item) {
 		if len(st.Queue) > 0 && st.Queue[0].ID == r.Retry {
 			st.Queue, r.Retry = st.Queue[1:], ""
 		}

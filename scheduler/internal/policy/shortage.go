@@ -27,7 +27,7 @@ func (d *decision) watchShortage() {
 
 // awaitsReplica reports whether a replica that was able to would start the job now.
 func (d *decision) awaitsReplica() bool {
-	if _, paused := d.pauses().Holding(d.Now); paused || d.st.Run != nil {
+	if _, paused := d.pauses().Holding(d.Now); paused || d.st.Run != nil || d.st.InLine() {
 		return false
 	}
 	if next := d.st.Next(); next != nil {

@@ -25,11 +25,14 @@ type decision struct {
 	retryAfter time.Duration
 	// cutShort says that something killed that run, though its status is failed.
 	cutShort bool
+	// final says that no retry would mend that run's failure.
+	final bool
 }
 
 func decide(job *Job, old *model.State, facts Facts) decision {
 	st := new(*old)
 	st.Queue, st.Format = slices.Clone(old.Queue), max(old.Format, job.Format)
+	st.Called = false
 	st.Window = cmp.Or(job.Window.Milliseconds(), old.Window)
 	plan := &Plan{Change: model.Change{Job: job.Name, Each: job.Each, Old: old, New: st, History: job.History}}
 	return decision{Plan: plan, Facts: facts, job: job, st: st}
@@ -60,6 +63,7 @@ func Step(job *Job, old *model.State, facts Facts) *Plan {
 	if gone := d.trackHost(); gone {
 		return d.retire()
 	}
+	d.reviewService()
 	d.reviewCleanup()
 	d.reviewFormat()
 	if job.Disabled {
@@ -68,8 +72,10 @@ func Step(job *Job, old *model.State, facts Facts) *Plan {
 
 	// Then each source of due work queues its items, or records why not.
 	d.admitTicks(job.frontier(d.Now))
+	d.admitSuccesses()
 	d.admitInbox()
 	d.admitPostponed()
+	d.admitService()
 
 	// From the queue on, all work takes one path.
 	d.reviewParams()
@@ -85,8 +91,11 @@ func (d *decision) reviewFormat() {
 	if st.Format <= d.job.Format || d.Drifting || st.Cleanup != nil || st.Spec != nil || st.Unknown != nil {
 		return
 	}
-	hasParams := func(item model.Item) bool { return len(item.Params) > 0 }
-	if (st.Run == nil || !hasParams(st.Run.Item)) && !slices.ContainsFunc(slices.Concat(st.Queue, st.Postponed), hasParams) {
+	if st.Ticket != nil || st.Run != nil && st.Run.Pool != "" || len(st.Awaiting)+len(st.Reported)+len(st.Unused) > 0 {
+		return
+	}
+	tooNew := func(item model.Item) bool { return len(item.Params) > 0 || serves(item) }
+	if (st.Run == nil || !tooNew(st.Run.Item)) && !slices.ContainsFunc(slices.Concat(st.Queue, st.Postponed), tooNew) {
 		st.Format, d.Dirty = d.job.Format, true
 	}
 }
@@ -110,9 +119,12 @@ func (d *decision) done() *Plan {
 		st.Success, st.Silent, d.Dirty = 0, false, true
 	}
 
-	var due Millis
+	d.admitService()
+	d.reviewTicket()
+
+	due := d.needsDue()
 	if st.Run != nil {
-		due = st.Run.Expires
+		due = due.Sooner(st.Run.Expires)
 	}
 	if len(st.Inbox) > 0 {
 		due = due.Sooner(st.Inbox[0].Ready)
@@ -124,7 +136,7 @@ func (d *decision) done() *Plan {
 	next := st.Next()
 	nextInLine := next != nil && st.Run == nil && (!d.off() || !cleans(*next))
 	switch {
-	case !nextInLine:
+	case !nextInLine, st.InLine():
 	case paused:
 		due = due.Sooner(pause.Until)
 	case d.RetryLockAt != 0:
@@ -144,7 +156,7 @@ func (d *decision) done() *Plan {
 	if d.job.Each == model.EachStored {
 		d.settleStored(nextInLine && paused)
 	}
-	d.Dirty = d.Dirty || st.Due != d.Old.Due
+	d.Dirty = d.Dirty || st.Due != d.Old.Due || d.Old.Called
 	d.Deferred = !d.Able && !st.Parked && st.Due != 0 && st.Due <= d.Now
 	d.Hint = d.Deferred && (d.Unlock || d.Reap != nil)
 	d.tellOfUnknown()

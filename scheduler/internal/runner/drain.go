@@ -1,13 +1,12 @@
 package runner
 
 import (
-	"errors"
 	"slices"
 	"time"
-)
 
-// ErrInterrupted is the cause with which a shutdown ends a run's context.
-var ErrInterrupted = errors.New("the replica shut down")
+	"github.com/solocron/solocron/jobs"
+	"github.com/solocron/solocron/scheduler/internal/model"
+)
 
 // hurriedGrace is how long a command lives once the shutdown's patience is over.
 const hurriedGrace = 500 * time.Millisecond
@@ -34,11 +33,16 @@ func (r *Runner) Drain(patience time.Duration, hurry <-chan struct{}) (left []*R
 	if n := r.Count(); n > 0 {
 		r.config.Log.Info("draining", "running", n, "drain", max(patience, 0))
 	}
+	for _, run := range r.Runs() {
+		if run.Live.Cause == model.ByService { // It would never end by itself.
+			run.Lease.Stop(jobs.ErrShutdown)
+		}
+	}
 	r.awaitIdle(patience, hurry)
 
 	var grace time.Duration
 	for _, run := range r.Runs() {
-		run.Lease.Stop(ErrInterrupted)
+		run.Lease.Stop(jobs.ErrShutdown)
 		grace = max(grace, run.Job.StopGrace)
 	}
 	r.awaitIdle(grace+time.Second, hurry)

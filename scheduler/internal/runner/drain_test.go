@@ -51,7 +51,8 @@ func TestDrain(t *testing.T) {
 				watchdog := lease.NewWatchdog(nil) // no renewal comes due within the test
 				defer watchdog.Close(nil)
 				held := watchdog.Adopt(t.Context(), lease.Grant{Lock: "lock", TTL: time.Hour, Sent: time.Now()})
-				job := &jobset.Job{Task: tt.task, StopGrace: grace, Zone: time.UTC, OutputLimit: -1}
+				job := &jobset.Job{Task: tt.task, StopGrace: grace, OutputLimit: -1}
+				job.Zone = time.UTC
 				results, hurry := make(chan Result, 1), make(chan struct{})
 				r.Start(job, &model.LiveRun{}, held, func(result Result) { results <- result })
 				if synctest.Wait(); tt.hurried {

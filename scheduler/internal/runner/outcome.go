@@ -1,10 +1,12 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/solocron/solocron/internal/deadline"
@@ -14,6 +16,7 @@ import (
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/retryafter"
 	"github.com/solocron/solocron/internal/runstatus"
+	"github.com/solocron/solocron/internal/taskerr"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
@@ -24,10 +27,10 @@ var errTimedOut = fmt.Errorf("the job's timeout passed: %w", context.DeadlineExc
 const lastSignal = 64
 
 // outcomeOf turns a task's error into an outcome. cause is why the task's context
-// ended, if it has. A task that ended by itself is taken at its word, whatever
-// became of its lease meanwhile.
-func outcomeOf(err, cause error, timeout time.Duration) model.Outcome {
-	if err == nil {
+// ended, if it has, and loss how its lease was lost. A task that ended by itself is
+// taken at its word, whatever became of its lease meanwhile.
+func outcomeOf(err, cause, loss error, timeout time.Duration) model.Outcome {
+	if err == nil || errors.Is(err, jobs.Completed) {
 		return model.Outcome{Status: runstatus.Succeeded, Exit: new(0)}
 	}
 	o := model.Outcome{Status: runstatus.Failed, Error: model.ErrorText(err), RetryAfter: retryafter.Of(err)}
@@ -35,6 +38,10 @@ func outcomeOf(err, cause error, timeout time.Duration) model.Outcome {
 	if exit, ok := errors.AsType[*jobs.ExitError](err); ok {
 		// A shell passes on its child's death by a signal as 128 plus the signal's number.
 		o.Exit, o.CutShort = &exit.Code, o.CutShort || exit.Code > 128 && exit.Code <= 128+lastSignal
+	}
+	_, o.Final = errors.AsType[*taskerr.PermanentError](err)
+	if _, skipped := errors.AsType[*taskerr.SkipError](err); skipped {
+		o.Status = runstatus.Skipped
 	}
 	if errors.Is(err, far.ErrLinkLost) {
 		o.Status = runstatus.Lost
@@ -47,11 +54,14 @@ func outcomeOf(err, cause error, timeout time.Duration) model.Outcome {
 	if cause == nil || !killed && !resultsFrom(err, cause) {
 		return o
 	}
-	o.Error = cause.Error()
+	if errors.Is(cause, jobs.ErrLost) {
+		cause = cmp.Or(loss, cause)
+	}
+	o.Error, o.Final = cause.Error(), false
 	switch {
 	case errors.Is(cause, errTimedOut):
 		o.Status, o.Error = runstatus.TimedOut, "stopped at its timeout of "+duration.Format(timeout)
-	case errors.Is(cause, ErrInterrupted):
+	case errors.Is(cause, jobs.ErrShutdown):
 		o.Status = runstatus.Interrupted
 	case errors.Is(cause, lease.ErrStopAsked), errors.Is(cause, lease.ErrRevoked):
 		o.Status = runstatus.Canceled
@@ -68,4 +78,16 @@ func resultsFrom(err, cause error) bool {
 		return true
 	}
 	return errors.Is(cause, errTimedOut) && (errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded))
+}
+
+// applyExitCodes gives a command's own exit status the meaning that its job has for it.
+func (r *Run) applyExitCodes(o model.Outcome) model.Outcome {
+	switch {
+	case o.Status != runstatus.Failed || o.Exit == nil || r.Live.Cause == model.ByCleanup:
+	case slices.Contains(r.Job.SkipExitCodes, *o.Exit):
+		o.Status = runstatus.Skipped
+	case slices.Contains(r.Job.FinalExitCodes, *o.Exit):
+		o.Final = true
+	}
+	return o
 }

@@ -34,14 +34,14 @@ func TestOutcomeOf(t *testing.T) {
 		"a lost link":               {far.ErrLinkLost, nil, stopped(runstatus.Lost, far.ErrLinkLost)},
 		"the task's own cancel":     {canceled, nil, stopped(runstatus.Failed, canceled)},
 		"a timeout":                 {fmt.Errorf("get: %w", errTimedOut), errTimedOut, model.Outcome{Status: runstatus.TimedOut, Error: "stopped at its timeout of 5s"}},
-		"a shutdown":                {canceled, ErrInterrupted, stopped(runstatus.Interrupted, ErrInterrupted)},
-		"a kill during a shutdown":  {deadline.ErrPassed, ErrInterrupted, stopped(runstatus.Interrupted, ErrInterrupted)},
+		"a shutdown":                {canceled, jobs.ErrShutdown, stopped(runstatus.Interrupted, jobs.ErrShutdown)},
+		"a kill during a shutdown":  {deadline.ErrPassed, jobs.ErrShutdown, stopped(runstatus.Interrupted, jobs.ErrShutdown)},
 		"a request to stop":         {canceled, lease.ErrStopAsked, stopped(runstatus.Canceled, lease.ErrStopAsked)},
 		"a revoked lock":            {lease.ErrRevoked, lease.ErrRevoked, stopped(runstatus.Canceled, lease.ErrRevoked)},
 		"a lock that is gone":       {canceled, lease.ErrGone, stopped(runstatus.Lost, lease.ErrGone)},
 		"a kill with no cause yet":  {deadline.ErrPassed, nil, stopped(runstatus.Lost, lease.ErrExpired)},
 	} {
-		if got := outcomeOf(tt.err, tt.cause, 5*time.Second); !reflect.DeepEqual(got, tt.want) {
+		if got := outcomeOf(tt.err, tt.cause, nil, 5*time.Second); !reflect.DeepEqual(got, tt.want) {
 			t.Errorf("%s gives %+v, want %+v", name, got, tt.want)
 		}
 	}

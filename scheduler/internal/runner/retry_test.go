@@ -16,7 +16,7 @@ func TestARequestsRetryAfterReachesTheOutcome(t *testing.T) {
 		w.WriteHeader(http.StatusTooManyRequests)
 	}))
 	defer server.Close()
-	o := outcomeOf(jobs.HTTP{URL: server.URL}.Run(t.Context(), jobs.Run{}), nil, 0)
+	o := outcomeOf(jobs.HTTP{URL: server.URL}.Run(t.Context(), jobs.Run{}), nil, nil, 0)
 	if o.Status != runstatus.Failed || o.RetryAfter != 30*time.Second {
 		t.Errorf("the outcome is %+v", o)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"time"
 
@@ -60,6 +61,19 @@ func (r *Run) params() *jobs.Params {
 	return new(jobs.Params(r.Job.Params.Complete(r.Live.Params)))
 }
 
+// parent describes the runs that this one follows, or is nil if there are none.
+func (r *Run) parent() *jobs.Parent {
+	ids := r.Live.Parents()
+	if len(ids) == 0 {
+		return nil
+	}
+	parent := &jobs.Parent{IDs: slices.Clone(ids), Status: string(r.Live.ParentStatus())}
+	for _, id := range ids {
+		parent.Jobs = append(parent.Jobs, model.JobOf(id))
+	}
+	return parent
+}
+
 // A Result is the end of a run.
 type Result struct {
 	Run     *Run
@@ -89,7 +103,7 @@ func (r *Runner) execute(run *Run, m *monitor, done func(Result)) {
 			fmt.Fprintf(capture.Stderr(), "%v\n\n%s", err, debug.Stack())
 		}
 		unwatch()
-		result := Result{Run: run, Outcome: outcomeOf(err, deadline.Cause(ctx), job.Timeout)}
+		result := Result{Run: run, Outcome: run.applyExitCodes(outcomeOf(err, deadline.Cause(ctx), run.Lease.Loss(), job.Timeout))}
 		result.Outcome.Error, result.Outcome.Finished = m.annotate(result.Outcome.Error), r.config.Clock.Now()
 		result.Outcome.Used = m.usage()
 		// A function that returns its command's error may have done other work before it.
@@ -137,7 +151,7 @@ func (r *Runner) describe(run *Run, capture *output.Capture) jobs.Run {
 	name, key := model.SplitName(job.Name)
 	return jobs.Run{
 		ID: live.ID, Job: name, Key: key, Params: run.params(), Namespace: r.config.Namespace, Scheduled: live.Tick.Time().In(job.Zone),
-		Attempt: live.Attempt, Fence: live.Fence, Replica: r.config.Replica,
+		Attempt: live.Attempt, Fence: live.Fence, Replica: r.config.Replica, Parent: run.parent(),
 		IdempotencyKey: uuid.NewSHA1(uuid.Nil, []byte(origin)).String(),
 		StopGrace:      max(job.StopGrace, 0),
 		Output:         capture.Stdout(), ErrOutput: capture.Stderr(),

@@ -40,6 +40,8 @@ type CatalogEntry struct {
 	Silence   time.Duration         `json:"silence,omitempty"`
 	Notifiers []string              `json:"notifiers,omitempty"`
 	NotifyOn  []model.AlertKind     `json:"notify_on,omitempty"`
+	Needs     []string              `json:"needs,omitempty"`
+	Pool      string                `json:"pool,omitempty"`
 
 	// Except has the keys of the job's calendars. A calendar can be long, so only the
 	// first entry that uses one has it in Calendars.

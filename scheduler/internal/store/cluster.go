@@ -15,6 +15,8 @@ type ClusterSnapshot struct {
 	Pauses  model.Pauses
 	// StoredJobs has up to about a thousand of the jobs that have stored instances, whether or not a replica has them.
 	StoredJobs []string
+	// PoolRuns counts the runs that have a place in each pool.
+	PoolRuns map[string]int
 }
 
 // Snapshot reads the namespace. Unlike an epochScript, it opens no roll call.
@@ -25,7 +27,7 @@ func (s *Store) Snapshot(ctx context.Context) (ClusterSnapshot, error) {
 	}
 	pipe := s.Client.Pipeline()
 	members, pauses, meta := pipe.HGetAll(ctx, s.members), pipe.HGetAll(ctx, s.pauses), pipe.HGetAll(ctx, s.meta)
-	storedJobs := pipe.SScan(ctx, s.stored, 0, "", maxFields)
+	storedJobs, pools := pipe.SScan(ctx, s.stored, 0, "", maxFields), pipe.HGetAll(ctx, s.pools)
 	// On a Cluster, the key sends the script to the node whose clock counts.
 	now := pipe.Eval(ctx, "return redis.call('TIME')", []string{s.members})
 	if _, err := pipe.Exec(ctx); err != nil {
@@ -39,13 +41,16 @@ func (s *Store) Snapshot(ctx context.Context) (ClusterSnapshot, error) {
 		return ClusterSnapshot{}, err
 	}
 
-	c := ClusterSnapshot{Pauses: model.Pauses{}}
+	c := ClusterSnapshot{Pauses: model.Pauses{}, PoolRuns: map[string]int{}}
 	c.StoredJobs, _ = storedJobs.Val()
 	c.Now = model.Millis(clock[0]*1000 + clock[1]/1000)
 	for _, field := range viewFields {
 		*field.place(&c.View), _ = strconv.ParseInt(meta.Val()[field.name], 10, 64) // a missing one is zero
 	}
 	c.Now = c.ClockStep.Correct(c.Now)
+	for name, stored := range pools.Val() {
+		c.PoolRuns[name] = placesHeld(stored, c.Now)
+	}
 	for id, stored := range members.Val() {
 		m, err := parseMember(id, stored)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -32,7 +33,9 @@ type Result struct {
 	Conflict *model.State
 	// Blocked is the expiry of a lease that is in the way of Grant or Reap.
 	Blocked model.Millis
-	Err     error
+	// PoolFull says that Grant found no place in its pool.
+	PoolFull bool
+	Err      error
 }
 
 // ErrStale is a call that was made on a view that no longer holds.
@@ -40,7 +43,7 @@ var ErrStale = errors.New("the view is stale")
 
 var commitScript = epochScript(
 	fmt.Sprintf("local RECENT = %d\n", MaxRecent), sectionLayout(),
-	source("states.lua"), source("families.lua"), source("tally.lua"), source("commit.lua"),
+	source("states.lua"), source("families.lua"), source("tally.lua"), source("pools.lua"), source("commit.lua"),
 )
 
 // Commit applies a batch. With ErrStale the view is valid, and with
@@ -56,6 +59,7 @@ func (s *Store) Commit(ctx context.Context, w model.Watermark, b Batch) (model.V
 	}
 	call.Args = append(call.Args, version, int64(b.Decided), b.Member, int64(b.Joined), s.Hints())
 	s.appendFamilies(call, b.Changes)
+	s.usePools(call, slices.ContainsFunc(b.Changes, touchesPool))
 	s.appendSections(call, b.Changes)
 
 	type reply struct {
@@ -82,6 +86,8 @@ func (s *Store) Commit(ctx context.Context, w model.Watermark, b Batch) (model.V
 func parseResult(c *model.Change, row string) (r Result) {
 	switch {
 	case row == "":
+	case row == "p":
+		r.PoolFull = true
 	case row[0] == 'c':
 		present := load(c.Job, row[1:])
 		r.Conflict, r.Err = present.State, present.Err

@@ -3,13 +3,11 @@
 -- Claims and finishes are changes like any other.
 --
 -- Arguments: the view's version or "" for any, the time of the decision, the
--- caller's id, when it joined, the channel for hints; the families; then the
--- sections that sections.go lists, each a count followed by that many rows.
+-- caller's id, when it joined, the channel for hints; the families; whether
+-- pools are used; then the sections that sections.go lists, each a count and that many rows.
 -- Rows: none if the caller's view is stale. Else, for each change: "" if it is
 -- applied, "f" and the fence if with a grant, "c" and the present state if that
--- has changed, or "b" and a time until which a lease is in the way.
-
-local REV = 13 -- a state starts with its revision, of this many bytes
+-- has changed, "b" and a time until which a lease is in the way, or "p" if the pool is full.
 
 local version, decided, id, joined, channel = arg(), tonumber(arg()), arg(), arg(), arg()
 local self = joined ~= '0' and call('HGET', MEMBERS, id)
@@ -21,6 +19,7 @@ if callerEpoch ~= view.epoch or decided > now
 end
 
 readFamilies()
+usePools()
 
 -- Each section is found first, so they can be applied in any order.
 readSections(function(width, keyed)
@@ -124,6 +123,17 @@ local function cutShort(lock, value)
   if expiry and tonumber(expiry) <= now then call('PEXPIRE', lock, CLOCK_SLACK - 1) end
 end
 
+-- A run in a pool needs a place as well as its lock, and gets both or neither.
+local admitted = {}
+each(batch.admissions, function(job, pool, limit, ticket, run, ttl)
+  setLimit(poolOf(pool), limit)
+  if admit(pool, job, ticket, run, ttl) then
+    admitted[job] = {pool = pool, run = run}
+  else
+    rows[standing[job]], standing[job] = 'p', nil
+  end
+end)
+
 -- A job that finds its lock held takes a place in the lock's queue.
 local claimed = false
 each(batch.grants, function(lock, job, name, token, ttl, who)
@@ -135,7 +145,15 @@ each(batch.grants, function(lock, job, name, token, ttl, who)
     cutShort(lock, value)
     join(name, ticket, text(OFFER_TTL), '- job ' .. job, channel)
     blocked(job, now + call('PTTL', lock) + 1)
+    if admitted[job] then vacate(poolOf(admitted[job].pool), admitted[job].run) end
   end
+end)
+
+each(batch.places, function(job, pool, verb, subject, ttl)
+  if verb == 'occupy' then return occupy(poolOf(pool), subject, ttl) end
+  if verb == 'vacate' then return vacate(poolOf(pool), subject) end
+  vacate(poolOf(pool), '?' .. job)
+  if verb == 'join' then call('ZADD', LINES, 0, pool .. '\0' .. subject) else call('ZREM', LINES, pool .. '\0' .. subject) end
 end)
 
 each(batch.leaves, function(job, name) leave(name, 'job:' .. job .. ';') end)
@@ -216,13 +234,16 @@ writeFamilies()
 many('ZREM', DUE, adopted)
 many('ZREM', shared.known, adopted)
 
--- A chain appends an item to another job's state, under a new revision.
-each(batch.chains, function(_, child, rev, item)
+-- A chain or a report appends a line to another job's state, under a new revision.
+each(batch.chains, function(_, child, rev, line)
   local state = string.sub(call('HGET', STATES, child) or '', REV + 1)
-  call('HSET', STATES, child, rev .. (state == '' and '{}' or state) .. '\ni' .. item)
+  call('HSET', STATES, child, rev .. (state == '' and '{}' or state) .. '\n' .. line)
   call('ZADD', DUE, nowText, child)
   hint(channel, 'job ' .. child)
 end)
+
+fillPools(channel)
+savePools()
 
 -- These jobs have work that the caller will not do itself.
 each(batch.hints, function(job)

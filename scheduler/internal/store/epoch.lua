@@ -9,6 +9,7 @@
 -- An epoch is the `written` at which its roll call opened.
 
 local MEMBERS, STATES, DUE, RENEWED, PAUSES, ALERTS, LAST = KEYS[5], KEYS[6], KEYS[7], KEYS[8], KEYS[9], KEYS[10], KEYS[11]
+local REV = 13 -- A state starts with its revision, of this many bytes.
 local callerEpoch, callerSeen, rollCallTime = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 
 -- script.go defines DATA_FORMAT, and lists the FIELDS of a view.

@@ -73,7 +73,7 @@ func indexMoves(c *model.Change) (due, listed, busy string) {
 		return "", move(old.Host != nil, st.Host != nil), ""
 	}
 	switch {
-	case st.Due == old.Due && st.Parked == old.Parked && old.Spec != nil && !c.Reindex && !c.Remove:
+	case st.Due == old.Due && st.Parked == old.Parked && old.Spec != nil && !c.Reindex && !old.Called && !c.Remove:
 	case st.Parked:
 		due = parked
 	case st.Due == 0:

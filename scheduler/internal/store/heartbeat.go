@@ -26,6 +26,8 @@ type Heartbeat struct {
 	// Confirm is how long to wait for Redis's replicas.
 	Confirm time.Duration
 	CheckIn *CheckIn
+	// Pools has the limit that holds for each of the replica's pools.
+	Pools map[string]int
 }
 
 // A CheckIn answers a roll call with what a replica knew before it opened.
@@ -67,18 +69,18 @@ type HeartbeatReply struct {
 	Overdue DuePage
 }
 
-var heartbeatScript = epochScript(source("tally.lua"), source("heartbeat.lua"))
+var heartbeatScript = epochScript(source("tally.lua"), source("pools.lua"), source("heartbeat.lua"))
 
 // Beat sends a heartbeat. With ErrStale, which means that the epoch is not the
 // caller's, the view is valid, and with lease.ErrUnconfirmed the reply too.
 func (s *Store) Beat(ctx context.Context, w model.Watermark, b Heartbeat) (model.View, HeartbeatReply, error) {
-	channel := ""
-	if b.Announce {
-		channel = s.Hints()
-	}
-	call := s.newCall(w, 2, 7)
+	call := s.newCall(w, 4, 9+2*len(b.Pools))
 	call.Keys = append(call.Keys, s.tallies, s.tallyTimes)
-	call.Args = append(call.Args, b.ID, b.LongestTTL.Milliseconds(), mustJSON(b.Info), channel, b.Grace.Milliseconds(), duePageSize, b.CheckIn.encode())
+	call.Args = append(call.Args, b.ID, b.LongestTTL.Milliseconds(), mustJSON(b.Info), s.Hints(), b.Announce, b.Grace.Milliseconds(), duePageSize, b.CheckIn.encode())
+	s.usePools(call, len(b.Pools) > 0)
+	for name, limit := range b.Pools {
+		call.Args = append(call.Args, name, limit)
+	}
 	call.Confirm = b.Confirm
 	view, rows, err := s.eval(ctx, heartbeatScript, call)
 	if view.Epoch == 0 {

@@ -1,12 +1,14 @@
 -- Says "alive", answers the roll call if need be, and returns what is overdue.
 --
--- Arguments: the member's id, longest TTL and JSON; the channel to tell of a change,
--- or ""; the grace before something counts as overdue; the size of a page; and the
--- check-in, or "". Keys: the two of tally.lua.
+-- Arguments: the member's id, longest TTL and JSON; the channel for hints; whether
+-- to tell of a change; the grace before something counts as overdue; the size of a
+-- page; the check-in, or ""; whether pools are used, and then each one's name and limit.
+-- Keys: the two of tally.lua, and those of pools.lua.
 -- Rows: the next due time, whether alerts wait, the number overdue, the number
 -- of members, each member's id and value, and the newest overdue names and times.
 
-local id, ttl, json, channel, grace, page, checkIn = arg(), arg(), arg(), arg(), tonumber(arg()), tonumber(arg()), arg()
+local id, ttl, json, channel, announce = arg(), arg(), arg(), arg(), arg() == '1'
+local grace, page, checkIn = tonumber(arg()), tonumber(arg()), arg()
 
 if callerEpoch ~= view.epoch then return answer({}) end
 
@@ -52,9 +54,19 @@ if tonumber(self.joined) > now then self.joined = nowText end -- The clock has g
 self.seen, self.ttl, self.json = nowText, ttl, json
 putMember(id, self)
 stamp()
-if channel ~= '' then hint(channel, 'members') end
+if announce then hint(channel, 'members') end
 
 sumUp(key(), key())
+
+-- No commit frees a place whose holder is dead, or that a higher limit has added.
+usePools()
+if POOLS then
+  local names, limits = {}, {}
+  while argAt < #ARGV do names[#names + 1], limits[#limits + 1] = arg(), arg() end
+  for i, value in ipairs(call('HMGET', POOLS, unpack(names))) do setLimit(decodePool(names[i], value), limits[i]) end
+  fillPools(channel)
+  savePools()
+end
 
 -- Redis gives a script a score as text, and Dragonfly as a number.
 local function score(value) return text(tonumber(value)) end

@@ -23,6 +23,7 @@ const (
 	HintLock    HintKind = iota // a lock's holder is asked to stop
 	HintMembers                 // the members or the pauses have changed
 	HintJob                     // a job has work, or has been offered its lock
+	HintPlace                   // a job has been called to a place in its pool
 )
 
 // Listen calls f with each hint, until ctx is done.
@@ -41,6 +42,8 @@ func (s *Store) Listen(ctx context.Context, f func(Hint)) {
 			f(Hint{Kind: HintMembers})
 		case "job":
 			f(Hint{HintJob, subject})
+		case "place":
+			f(Hint{HintPlace, subject})
 		case "offer": // the subject is "job:NAME; fence"
 			job, _, _ := strings.Cut(strings.TrimPrefix(subject, "job:"), ";")
 			f(Hint{HintJob, job})

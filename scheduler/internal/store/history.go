@@ -106,7 +106,7 @@ func (h JobHistory) Find(id string) (model.Record, bool) {
 	if i := slices.IndexFunc(h.Records, func(r model.Record) bool { return r.ID == id }); i >= 0 {
 		return h.Records[i], true
 	}
-	for _, item := range slices.Concat(h.State.Queue, h.State.Inbox, h.State.Postponed) {
+	for _, item := range slices.Concat(h.State.Queue, h.State.Inbox, h.State.Postponed, h.State.Awaiting) {
 		if item.ID == id {
 			return item.Record(runstatus.Queued), true
 		}
@@ -120,7 +120,11 @@ func lastFields(job string) [3]string {
 }
 
 func lastField(job string, status runstatus.Status) string {
-	if status != runstatus.Succeeded && status != runstatus.Canceled {
+	switch status {
+	case runstatus.Succeeded, runstatus.Canceled:
+	case runstatus.Skipped:
+		status = runstatus.Canceled
+	default:
 		status = runstatus.Failed
 	}
 	return string(status) + ":" + job

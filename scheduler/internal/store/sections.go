@@ -30,9 +30,9 @@ var sections = []section{
 	{"changes", "", []string{"job", "rev", "state", "due"}, func(w *rowWriter, c *model.Change) {
 		c.New.Rev = NewID()
 		due := "" // leaves the index as it is
-		if c.Each != model.EachStored && (c.New.Due != c.Old.Due || len(c.Old.Inbox) > 0) {
+		if c.Each != model.EachStored && (c.New.Due != c.Old.Due || len(c.Old.Inbox)+len(c.Old.Reported) > 0 || c.Old.Called) {
 			due = strconv.FormatInt(int64(c.New.Due), 10)
-		} else if c.Strayed {
+		} else if c.Strayed || c.Old.Called {
 			due = "0"
 		}
 		var state []byte // is empty for one that is removed
@@ -75,6 +75,20 @@ var sections = []section{
 	{"restores", "lock", []string{"job", "name", "token", "number", "ttl", "run", "holder"}, func(w *rowWriter, c *model.Change) {
 		if l := c.Restore; l != nil {
 			w.row(w.LockKey(l.Lock), c.Job, l.Lock, l.Token, l.Fence, l.TTL.Milliseconds(), l.Run, l.Holder)
+		}
+	}},
+	{"admissions", "", []string{"job", "pool", "limit", "ticket", "run", "ttl"}, func(w *rowWriter, c *model.Change) {
+		if l := c.Grant; l != nil && l.Pool.Name != "" {
+			since := c.New.Run.Started
+			if t := c.Old.Ticket; t != nil && t.Pool == l.Pool.Name {
+				since = t.Since
+			}
+			w.row("", c.Job, l.Pool.Name, l.Pool.Limit, ticketText(c.Job, since), l.Run, l.TTL.Milliseconds())
+		}
+	}},
+	{"places", "", []string{"job", "pool", "verb", "subject", "ttl"}, func(w *rowWriter, c *model.Change) {
+		for _, m := range poolMoves(c) {
+			w.row("", c.Job, m.pool, m.verb, m.subject, m.ttl)
 		}
 	}},
 	{"grants", "lock", []string{"job", "name", "token", "ttl", "who"}, func(w *rowWriter, c *model.Change) {
@@ -134,9 +148,12 @@ var sections = []section{
 			w.row("", c.Job, mustJSON(alert), group)
 		}
 	}},
-	{"chains", "", []string{"job", "child", "rev", "item"}, func(w *rowWriter, c *model.Change) {
+	{"chains", "", []string{"job", "child", "rev", "line"}, func(w *rowWriter, c *model.Change) {
 		for _, chain := range c.Chains {
-			w.row("", c.Job, chain.Job, NewID(), mustJSON(chain.Item))
+			w.row("", c.Job, chain.Job, NewID(), "i"+string(mustJSON(chain.Item)))
+		}
+		for _, report := range c.Reports {
+			w.row("", c.Job, report.Job, NewID(), "s"+string(mustJSON(report.Success)))
 		}
 	}},
 	{"hints", "", []string{"job"}, func(w *rowWriter, c *model.Change) {

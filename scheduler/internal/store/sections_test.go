@@ -38,12 +38,12 @@ func TestLuaNamesEachSectionsColumnsAsTheListDoes(t *testing.T) {
 }
 
 func TestEachSectionWritesRowsOfItsOwnShape(t *testing.T) {
-	run, held := &model.LiveRun{}, &model.Lease{}
+	run, held, pooled := &model.LiveRun{}, &model.Lease{}, &model.Lease{Pool: model.Pool{Name: "pool"}}
 	everything := model.Change{
 		Job: "job@key", Each: model.EachStored, Old: &model.State{Run: run}, New: &model.State{Run: run, Postponed: []model.Item{{}}},
 		Reindex: true, Strayed: true, Purge: true, Remove: true,
-		Reap: &model.Reap{Run: run}, Release: held, Restore: held, Grant: held, Leave: "lock", Stop: true, Hint: true,
-		Records: []model.Record{{}}, History: 1, Output: []byte{1}, Alerts: []model.Alert{{}}, Chains: []model.Chain{{}},
+		Reap: &model.Reap{Run: run}, Release: held, Restore: pooled, Grant: pooled, Leave: "lock", Stop: true, Hint: true,
+		Records: []model.Record{{}}, History: 1, Output: []byte{1}, Alerts: []model.Alert{{}}, Chains: []model.Chain{{}}, Reports: []model.Report{{}},
 	}
 	for field, value := range reflect.ValueOf(everything).Fields() {
 		if value.IsZero() {
@@ -53,7 +53,7 @@ func TestEachSectionWritesRowsOfItsOwnShape(t *testing.T) {
 	for _, s := range sections {
 		w := &rowWriter{Store: New(lease.NewSpace(nil, "test", 0), Config{}), encoder: newEncoder(0), call: &lease.Call{}}
 		s.add(w, &everything)
-		if w.rows != 1 || len(w.call.Args) != len(s.columns) || w.call.Args[0] != everything.Job || (len(w.call.Keys) == 1) != (s.key != "") {
+		if w.rows == 0 || len(w.call.Args) != w.rows*len(s.columns) || w.call.Args[0] != everything.Job || (len(w.call.Keys) == 1) != (s.key != "") {
 			t.Errorf("the section %s wrote the keys %v and the arguments %v", s.name, w.call.Keys, w.call.Args)
 		}
 	}

@@ -17,8 +17,9 @@ import (
 // a state that has a format, and leaves it alone.
 //
 // Lua does not read the JSON, but appends lines to it: "f" and the fence of the
-// run that it granted, or "i" and an item for the inbox. A line of "p" and an item
-// that is postponed comes from a field of its own: see states.lua.
+// run that it granted, "i" and an item for the inbox, "s" and a success that the job
+// needs, or "c" and when it was called to a place in its pool. A line of "p" and an
+// item that is postponed comes from a field of its own: see states.lua.
 
 func postponedField(job string) string { return job + " postponed" }
 
@@ -65,6 +66,16 @@ func applyLine(st *model.State, line string) (err error) {
 		var item model.Item
 		err = decodeKeepingUnknown(st, line[1:], &item)
 		st.Inbox, st.Due = append(st.Inbox, item), st.Due.Sooner(item.Ready)
+	case strings.HasPrefix(line, "s"):
+		var success model.Success
+		err = json.Unmarshal([]byte(line[1:]), &success)
+		st.Reported, st.Due = append(st.Reported, success), st.Due.Sooner(success.Finished)
+	case strings.HasPrefix(line, "c"):
+		var at int64
+		at, err = strconv.ParseInt(line[1:], 10, 64)
+		if st.Called, st.Due = true, st.Due.Sooner(model.Millis(at)); st.Ticket != nil {
+			st.Ticket.InLine = false
+		}
 	case strings.HasPrefix(line, "p"):
 		var item model.Item
 		err = decodeKeepingUnknown(st, line[1:], &item)

@@ -31,7 +31,7 @@ type Store struct {
 	serverSource atomic.Int32
 
 	meta, members, states, due, renewed, pauses, alerts, last, known, limits string
-	tallies, tallyTimes, stored                                              string
+	tallies, tallyTimes, stored, pools, poolLines                            string
 }
 
 // Config is how a Store treats its Redis. The zero value suits one that no other replica uses.
@@ -53,6 +53,7 @@ func New(space *lease.Space, config Config) *Store {
 		renewed: space.Key("renewed"), pauses: space.Key("pauses"), alerts: space.Key("alerts"),
 		last: space.Key("last"), known: space.Key("known"), limits: space.Key("limits"),
 		tallies: space.Key("tallies"), tallyTimes: space.Key("tally_times"), stored: space.Key("stored"),
+		pools: space.Key("pools"), poolLines: space.Key("pool_lines"),
 	}
 }
 

@@ -32,6 +32,9 @@ export function runCard({ route, data: { job, run }, now }) {
         ["Cause", label(run.cause)],
         ["Attempt", run.attempt > 1 && run.attempt],
         ["Retry", run.retry_id && h("a", { href: runLink(job.name, run.retry_id) }, `Attempt ${run.attempt + 1}`)],
+        ["Follows", linksTo(run.parent)],
+        ["Followed by", linksTo(run.children)],
+        ["Waited for its pool", run.waited_seconds && preciseSpan(run.waited_seconds * 1000)],
         ["Exit code", run.exit_code],
         ["CPU", run.cpu_seconds && preciseSpan(run.cpu_seconds * 1000)],
         ["Peak memory", run.max_rss_bytes && `${number(Math.ceil(run.max_rss_bytes / 2 ** 20))} MiB`],
@@ -40,6 +43,10 @@ export function runCard({ route, data: { job, run }, now }) {
       outputOf(run),
       h("footer", h("code.cut", run.id), h("a", { href: path`api/v1/runs/${run.id}/output` }, "Raw output")),
     ]);
+}
+
+function linksTo(ids) {
+  return ids?.map((id, i) => [i > 0 && ", ", h("a", { href: runLink(jobOfRun(id), id) }, jobOfRun(id))]);
 }
 
 function again(job, run) {
