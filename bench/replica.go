@@ -33,6 +33,7 @@ const (
 	roleDaily  role = "daily"
 	roleStored role = "stored"
 	roleBurst  role = "burst"
+	rolePool   role = "pool"
 )
 
 // A pipe carries values between the bench and a replica.
@@ -100,6 +101,8 @@ func runReplica(ctx context.Context, text string) error {
 		return runStored(ctx, s, parent)
 	case roleBurst:
 		return runBurst(ctx, s, parent)
+	case rolePool:
+		return runCrowd(ctx, s, parent)
 	}
 	return runTicking(ctx, s, parent)
 }

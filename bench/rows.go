@@ -58,6 +58,7 @@ const (
 	runRate          metric = "runs/s"
 	burstTime        metric = "until the last has started, ms"
 	bystanderLate    metric = "another job's worst lateness, ms"
+	placeTaken       metric = "until a freed place is taken, median ms"
 
 	leasesLost metric = "leases lost"
 	perCall    metric = "renewals a call"
@@ -76,7 +77,7 @@ const (
 var printOrder = []metric{
 	highestRate, missed, twice, lateMedian, lateP99, runMedian, replicaCPU, redisCPU, totalCPU, redisPerRun, totalPerRun,
 	ready, startCPU, reloadCPU, heap, heapPerJob, idleCalls, statusTime, metricsTime,
-	redisPerSchedule, historyPerRun, putRate, runRate, burstTime, bystanderLate, leasesLost, perCall,
+	redisPerSchedule, historyPerRun, putRate, runRate, burstTime, bystanderLate, placeTaken, leasesLost, perCall,
 	cycles, trips, clientPerCycle, redisPerCycle, handOver, releaseTime, worstWait, overlaps, longest,
 }
 
@@ -149,6 +150,13 @@ func rows() []row {
 		targets: []target{
 			atMost(0, missed, stored), atMost(0, twice, stored), atLeast(.5, runRate, stored).over(many),
 			atMost(1000, bystanderLate, stored), atMost(12, burstTime, stored).over(tenth),
+		},
+	}, {
+		name: "pool", title: "3 replicas, 1,000 runs that wait for a pool of 10, and no runs",
+		contenders: []contender{{"waiting", crowd(poolPlaces).run}, {"idle", crowd(0).run}},
+		targets: []target{
+			atMost(1.5, idleCalls, "waiting").over("idle"), atMost(1.5, redisCPU, "waiting").over("idle"),
+			atMost(50, placeTaken, "waiting"), atMost(0, overlaps, "waiting"), atMost(0, missed, "waiting"),
 		},
 	}, {
 		name: "leases", title: "10,000 leases held for two TTLs of 3 s",

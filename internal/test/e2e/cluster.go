@@ -41,10 +41,13 @@ type Job struct {
 	Jitter    time.Duration     `yaml:"jitter,omitempty"`
 	RunOn     map[string]string `yaml:"run_on,omitempty"`
 	Then      []string          `yaml:"then,omitempty"`
-	Env       map[string]string `yaml:"env,omitempty"`
-	User      string            `yaml:"user,omitempty"`
-	Dir       string            `yaml:"dir,omitempty"`
-	Stdin     string            `yaml:"stdin,omitempty"`
+	Needs     []string          `yaml:"needs,omitempty"`
+	// Pool names a pool of one place, which the witness checks as it does a lock.
+	Pool  string            `yaml:"pool,omitempty"`
+	Env   map[string]string `yaml:"env,omitempty"`
+	User  string            `yaml:"user,omitempty"`
+	Dir   string            `yaml:"dir,omitempty"`
+	Stdin string            `yaml:"stdin,omitempty"`
 	// Each makes the job the instance that its Name gives, or every replica's if that is bare.
 	Each    any    `yaml:"each,omitempty"`
 	Cleanup string `yaml:"cleanup,omitempty"`

@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/solocron/solocron/internal/test/ledger"
+	"github.com/solocron/solocron/internal/test/redistest"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -103,6 +105,21 @@ func (n *nemesis) auditBystander() {
 	within(n.t, "the bystander's longest wait", worst, prompt)
 }
 
+// auditRelations checks that the join and the service go on, and that no success was used twice.
+func (n *nemesis) auditRelations(calm time.Time) {
+	n.c.AwaitTick(joiner.Name, calm)
+	redistest.Eventually(n.t, "the service runs", func() bool { return n.spared.Job(service.Name).State == scheduler.StateRunning })
+	joined, err := os.ReadFile(n.c.path("joined"))
+	check(n.t, err)
+	used := map[string]bool{}
+	for id := range strings.FieldsSeq(string(joined)) {
+		if used[id] {
+			n.t.Errorf("the join has used %s twice", id)
+		}
+		used[id] = true
+	}
+}
+
 // finish checks that every job still runs, and that no record is left running.
 func (n *nemesis) finish() {
 	n.awaitReady()
@@ -120,10 +137,11 @@ func (n *nemesis) finish() {
 			}
 		}
 		n.auditBystander()
+		n.auditRelations(calm)
 	}
 	for _, job := range n.c.Jobs {
 		for _, run := range n.spared.History(job.Name) {
-			if run.Status == scheduler.RunRunning {
+			if run.Status == scheduler.RunRunning && job.Name != service.Name {
 				n.spared.AwaitEnd(run.ID)
 			}
 		}

@@ -105,6 +105,18 @@ var instances = []Job{
 		Script: `sleep 1.2; [ "$SOLOCRON_ATTEMPT" = 2 ]`},
 }
 
+// related are targets too, unless the cluster has released replicas. They share a pool, and joiner needs both.
+var related = []Job{
+	{Name: "orders", Schedule: everySecond, Pool: "heavy", LockTTL: shortTTL, Script: "sleep 0.3"},
+	{Name: "users", Schedule: everySecond, Pool: "heavy", LockTTL: shortTTL, Script: "sleep 0.3"},
+}
+
+var (
+	joiner = Job{Name: "join", Needs: []string{"orders", "users"}, LockTTL: shortTTL,
+		Script: `for parent in $SOLOCRON_PARENT_RUN_ID; do echo "$parent" >>joined; done`}
+	service = Job{Name: "service", Schedule: "@always", LockTTL: shortTTL, StopGrace: time.Second, Script: "setsid sleep 600 & sleep 600"}
+)
+
 // onEachVictim has an instance on each of them.
 var onEachVictim = Job{Name: "local", Each: "replica", Schedule: "*/2 * * * * *", LockTTL: shortTTL, Script: "sleep 0.4"}
 
@@ -146,7 +158,7 @@ func newNemesis(t *testing.T, setup setup, seed uint64, count func(string)) *nem
 	n.targets = targets
 	jobs := []Job{parent, child}
 	if !setup.mixed {
-		n.targets, jobs = slices.Concat(targets, instances), append(jobs, onEachVictim)
+		n.targets, jobs = slices.Concat(targets, instances, related), append(jobs, onEachVictim, joiner, service)
 	}
 	jobs = append(jobs, n.targets...)
 	for i := range jobs {

@@ -74,8 +74,11 @@ func (r *Replica) Skew(offset time.Duration) {
 // WriteConfig writes the replica's config file, and returns its path.
 func (r *Replica) WriteConfig() string {
 	r.c.t.Helper()
-	jobs := map[string]Job{}
+	jobs, pools := map[string]Job{}, map[string]int{}
 	for _, job := range r.Jobs {
+		if job.Pool != "" {
+			pools[job.Pool] = 1
+		}
 		if job.Command == "" {
 			job.Command = r.c.witnessed(job)
 		}
@@ -89,14 +92,18 @@ func (r *Replica) WriteConfig() string {
 	if r.c.Webhook != "" {
 		notifiers["hook"] = map[string]string{"webhook": r.c.Webhook}
 	}
-	data, err := yaml.Marshal(map[string]any{
+	config := map[string]any{
 		"notifiers": notifiers,
 		"redis":     r.Redis,
 		"http":      map[string]string{"listen": r.Addr, "token": r.Token},
 		"replica":   map[string]any{"name": r.Name, "drain": r.Drain.String(), "labels": r.Labels},
 		"defaults":  map[string]any{"history": 10000, "notify": slices.Sorted(maps.Keys(notifiers))},
 		"jobs":      jobs,
-	})
+	}
+	if len(pools) > 0 { // The first release refuses the key.
+		config["pools"] = pools
+	}
+	data, err := yaml.Marshal(config)
 	check(r.c.t, err)
 	path := r.c.path(r.Name + ".yaml")
 	check(r.c.t, os.WriteFile(path+".new", data, 0o600)) // a replica that runs must not read half of it

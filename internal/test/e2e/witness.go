@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -35,8 +36,8 @@ func (c *Cluster) witnessed(job Job) string {
 		}
 		return fmt.Sprintf(prologue, c.dir, job.Name+"@$SOLOCRON_KEY") + job.Script
 	}
-	c.locks[job.Name] = job.lock()
-	return fmt.Sprintf(prologue, c.dir, job.lock()) + job.Script
+	c.locks[job.Name] = cmp.Or(job.Pool, job.lock())
+	return fmt.Sprintf(prologue, c.dir, c.locks[job.Name]) + job.Script
 }
 
 // Event is a line of the witness file.
@@ -128,6 +129,9 @@ func (c *Cluster) Dead(job string) bool {
 	return syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) == nil
 }
 
+// tickless names the jobs whose runs are told apart by their ids alone, since two may have one tick.
+var tickless = map[string]bool{"service": true, "join": true}
+
 // violations returns each breach of the first three promises. locks has each job's lock.
 func violations(events []Event, locks map[string]string) (found []string) {
 	type attempt struct {
@@ -146,7 +150,7 @@ func violations(events []Event, locks map[string]string) (found []string) {
 			continue
 		}
 		key := attempt{e.Job, e.Tick.UnixNano(), e.Attempt}
-		if first, ok := started[key]; ok {
+		if first, ok := started[key]; ok && (first.RunID == e.RunID || !tickless[e.Job]) {
 			found = append(found, fmt.Sprintf("twice: %v after %v", e, first))
 		}
 		if e.Late() < 0 {

@@ -188,8 +188,8 @@ func (l *Ledger) wasTold(r scheduler.Run) bool {
 	switch r.Status {
 	case scheduler.RunMissed:
 		return told(scheduler.AlertMissed, func(of *scheduler.Run) bool { return of.ID == r.ID })
-	case scheduler.RunUnknown: // one alert covers all of a job's
-		return told(scheduler.AlertMissed, func(of *scheduler.Run) bool { return of.Status == scheduler.RunUnknown })
+	case scheduler.RunUnknown: // one alert covers all of a job's, and a service just starts again
+		return r.Cause == scheduler.CauseService || told(scheduler.AlertMissed, func(of *scheduler.Run) bool { return of.Status == scheduler.RunUnknown })
 	case scheduler.RunFailed, scheduler.RunLost: // as one does a series of failures
 		// A run that was told of as unknown raises no second alert when its replica returns.
 		return r.RetryID != "" || told(scheduler.AlertFailure, func(*scheduler.Run) bool { return true }) ||

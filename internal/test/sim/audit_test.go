@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -16,6 +17,9 @@ const recovery = 20 * second
 func (w *world) audit() {
 	w.note("== all is calm")
 	w.calm.Store(true)
+	if w.poolLimit > 0 { // With no hints a place changes hands once a second, which never clears a backlog.
+		w.noHints.Store(false)
+	}
 	for _, r := range w.live() {
 		w.heal(r)
 	}
@@ -39,11 +43,14 @@ func (w *world) audit() {
 	for _, j := range named {
 		for !w.caughtUp(j, calm) {
 			if w.server.now().Sub(calm) > recovery+j.every {
-				w.violated("all resumes", "%s has not run a new tick", j.Name)
+				w.violated("all resumes", "%s has not run a new tick, and the states are %q", j.Name, w.states())
 				return
 			}
 			time.Sleep(100 * ms)
 		}
+	}
+	if w.poolLimit > 0 {
+		time.Sleep(needsWindow) // for the ticks that still wait
 	}
 	for _, j := range named {
 		seen, records := w.witness.seen(j.Name), w.history(j.Name)
@@ -51,7 +58,14 @@ func (w *world) audit() {
 		w.auditRecords(j, calm, seen, records)
 	}
 	w.auditFamilies(calm)
+	w.auditRelations(calm)
 	w.auditLedger(calm)
+}
+
+// states says what each job is doing, and why.
+func (w *world) states() []string {
+	status, _ := w.live()[0].Status(context.Background())
+	return each(status.Jobs, func(j scheduler.JobStatus) string { return j.Name + " " + string(j.State) + " " + j.Reason })
 }
 
 // caughtUp reports whether a job has run a tick from after a time.

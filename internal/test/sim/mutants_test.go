@@ -31,6 +31,7 @@ const (
 	heartbeatLua = "scheduler/internal/store/heartbeat.lua"
 	commitLua    = "scheduler/internal/store/commit.lua"
 	clockLua     = "scheduler/internal/store/clock.lua"
+	poolsLua     = "scheduler/internal/store/pools.lua"
 	leaseLua     = "internal/lease/lease.lua"
 	sessionGo    = "scheduler/internal/engine/session.go"
 	decideGo     = "scheduler/internal/engine/decide.go"
@@ -190,6 +191,42 @@ var mutants = []mutant{
 	}},
 	{"another replica stands in for one that is down", "a replica with an instance is forgotten", []edit{
 		{"scheduler/internal/engine/takeover.go", "l.standIn(job, drifting, now)", ""},
+	}},
+
+	// Pools, joins and services.
+	{"a full pool grants no place", "a pool is crowded", []edit{
+		{commitLua, "if admit(pool, job, ticket, run, ttl) then", "if admit(pool, job, ticket, run, ttl) or true then"},
+	}},
+	{"a place is renewed with its lease", "a pool is crowded", []edit{
+		{"scheduler/internal/store/renew.lua", "if pool ~= '' then", "if false then"},
+	}},
+	{"a freed place is passed on at once", "a pool is crowded", []edit{
+		{commitLua, "fillPools(channel)\nsavePools()", "savePools()"},
+	}},
+	{"a place is put back after a loss", "Redis forgets a pool's places", []edit{
+		{commitLua, "return occupy(poolOf(pool), subject, ttl)", "return"},
+		{"scheduler/internal/store/renew.lua", "if pool ~= '' then", "if false then"},
+	}},
+	{"a pool waits out a silent member", "a pool's holder misses the roll call", []edit{
+		{"scheduler/internal/jobset/ttls.go", "max(own, ofPool)", "max(own, 0*ofPool)"},
+	}},
+	{"a place that is not claimed goes to the next", "the first in line cannot start", []edit{
+		{heartbeatLua, "  fillPools(channel)\n  savePools()", "  savePools()"},
+	}},
+	{"the lowest limit holds", "replicas differ on a pool's limit", []edit{
+		{decideGo, "l.session.members.PoolLimit(pool)", "pool.Limit"},
+	}},
+	{"a success is used once", "replicas die between a join's parents", []edit{
+		{"scheduler/internal/policy/needs.go", "d.st.Unused = withoutRuns(d.st.Unused, item.Joins)", ""},
+	}},
+	{"a success from before a loss may have been used", "Redis forgets that a join has fired", []edit{
+		{"scheduler/internal/policy/needs.go", "if d.inDoubt(item.Epoch) {", "if false {"},
+	}},
+	{"a drain stops a service at once", "a service is handed over", []edit{
+		{"scheduler/internal/runner/drain.go", "== model.ByService {", "== model.ByCleanup {"},
+	}},
+	{"services are watched while replicas differ", "a service is no service on a dying replica", []edit{
+		{"scheduler/internal/engine/heartbeat.go", "l.watchServices()", ""},
 	}},
 
 	// Ticks and locks.

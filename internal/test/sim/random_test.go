@@ -73,6 +73,9 @@ func (w *world) randomJobs() []job {
 	if w.app != nil {
 		return asInstances(w.dice, randomJobs(w.dice))
 	}
+	if w.poolLimit > 0 {
+		return withRelations(w.dice, randomJobs(w.dice), w.poolLimit)
+	}
 	return randomJobs(w.dice)
 }
 
@@ -152,7 +155,7 @@ func (n *nemesis) reconfigure(r *replica) {
 	n.drifted, n.rescheduled = true, n.rescheduled || n.dice.chance(0.3)
 	n.load(r, each(n.randomJobs(), func(j job) job {
 		j.Lock, j.LockTTL, j.Jitter = pick(n.dice, j.Lock, "shared", j.Name+"2"), second, pick(n.dice, 0, 3*second)
-		if j.Each.Stored || j.isFamily() {
+		if j.Each.Stored || j.isFamily() || j.isService() {
 			j.Lock = ""
 		} else if strings.HasSuffix(j.Lock, "@a2") {
 			j.Lock = strings.Replace(j.Lock, "@", "", 1)

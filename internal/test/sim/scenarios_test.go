@@ -19,6 +19,18 @@ var scenarios = map[string]func(*world){
 	"a job's pause holds an instance's retry": pauseHoldsARetry,
 	"a replica with an instance is forgotten": hostIsForgotten,
 
+	"a pool is crowded":                          poolIsCrowded,
+	"stored instances share a pool":              storedInstancesShareAPool,
+	"a pool's holder dies":                       poolHolderDies,
+	"a pool's holder misses the roll call":       poolHolderMissesTheRollCall,
+	"Redis forgets a pool's places":              placesAreForgotten,
+	"the first in line cannot start":             firstInLineCannotStart,
+	"replicas differ on a pool's limit":          replicasDifferOnALimit,
+	"replicas die between a join's parents":      replicasDieBetweenParents,
+	"Redis forgets that a join has fired":        joinIsForgotten,
+	"a service is handed over":                   serviceIsHandedOver,
+	"a service is no service on a dying replica": serviceIsDroppedInARollout,
+
 	"a restart loses nothing": func(w *world) {
 		w.begin(2, ticker())
 		w.restart(3 * second)

@@ -39,10 +39,16 @@ func (w *world) define(j job) scheduler.Job {
 		length, fails := ms, false
 		if j.work != nil && !w.calm.Load() {
 			length, fails = j.work(run)
+		} else if j.isService() && suffix == "" {
+			length = day
 		}
 		name := ledger.Name(run.Job, run.Key)
 		run.Job = name + suffix
-		seen := w.witness.started(cmp.Or(j.Lock, name), run)
+		pool := j.Pool
+		if suffix != "" {
+			pool = scheduler.Pool{}
+		}
+		seen := w.witness.started(cmp.Or(j.Lock, name), pool, run)
 		err := linger(ctx, length, run.StopGrace)
 		if err == nil && fails {
 			err = errFailed
@@ -90,6 +96,7 @@ func linger(ctx context.Context, length, grace time.Duration) error {
 type sighting struct {
 	jobs.Run
 	lock string
+	pool scheduler.Pool
 	at   time.Time
 	over bool
 	// whole says that it ended by itself.
@@ -112,10 +119,10 @@ type witness struct {
 
 func newWitness(w *world) *witness { return &witness{world: w, dead: map[string]bool{}} }
 
-func (w *witness) started(lock string, run jobs.Run) *sighting {
+func (w *witness) started(lock string, pool scheduler.Pool, run jobs.Run) *sighting {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	s := &sighting{Run: run, lock: lock, at: w.world.server.now(), over: w.dead[run.Replica]}
+	s := &sighting{Run: run, lock: lock, pool: pool, at: w.world.server.now(), over: w.dead[run.Replica]}
 	if s.over {
 		return s
 	}
@@ -137,6 +144,8 @@ func (w *witness) started(lock string, run jobs.Run) *sighting {
 	if left := w.uncleaned(s.Job); w.world.cleans && left != nil && !strings.HasSuffix(s.Job, cleanupSuffix) {
 		w.world.violated("a cleanup comes between", "%v follows %v, which was cut short", s, left)
 	}
+	w.checkPool(s)
+	w.checkParents(s)
 	w.runs = append(w.runs, s)
 	return s
 }

@@ -38,6 +38,8 @@ type world struct {
 	cleans     bool // each job that has work has a cleanup, which is as slow and fails as often
 	app        *app // is set if the jobs are instances
 	maxRunning int
+	// poolLimit is set if the random jobs share a pool, need each other, and have a service among them.
+	poolLimit int
 
 	noHints atomic.Bool // published messages are lost
 	calm    atomic.Bool // runs succeed at once
