@@ -69,6 +69,7 @@ jobs:
 	w.expect(true, "the token is []", as(token, "trigger", "billing.eu", "--wait")...)
 	w.expect(false, `ci lacks the right "run" over the job "payroll"`, as(token, "trigger", "payroll")...)
 	w.expect(false, `ci lacks the right "control" over the whole cluster`, as(token, "pause", "--all")...)
+	w.expect(false, "it is over", as("the-token-of-all-rights", "cancel", "payroll", "--run", "payroll-0123456789abc")...)
 	w.expect(true, "Redis: 1 job\n", as(token, "status")...)
 	w.expect(true, "payroll", as(issuer.Token(issuertest.Claims{"groups": "ops"}), "status")...)
 

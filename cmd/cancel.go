@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -20,17 +21,19 @@ The bare name of a job covers all its instances.`,
 		Args:    oneJob,
 	}
 	asJSON := jsonFlag(c)
+	runID := c.Flags().String("run", "", "cancel only the run with this `id`, and fail if it is over")
 	return remote(c, func(api *client.Client, args []string) error {
-		before, err := api.Job(c.Context(), args[0])
-		if err == nil {
-			err = api.Cancel(c.Context(), args[0])
+		if c.Flags().Changed("run") && *runID == "" {
+			return usageErrorf("--run is empty")
 		}
-		if err != nil {
+		// This is only for the hint, and a caller may have the right to cancel and not to read.
+		before, _ := api.Job(c.Context(), args[0])
+		if err := api.Cancel(c.Context(), args[0], *runID); err != nil {
 			return err
 		}
-		if before.State == scheduler.StateIdle {
+		if before.State == scheduler.StateIdle && *runID == "" {
 			fmt.Fprintln(a.stderr, "Nothing was running. 'solocron pause' stops its later ticks.")
 		}
-		return reportJob(c, api, *asJSON, args[0], "canceled "+args[0])
+		return reportJob(c, api, *asJSON, args[0], "canceled "+cmp.Or(*runID, args[0]))
 	})
 }

@@ -49,9 +49,26 @@ func (s *Scheduler) Backfill(ctx context.Context, name string, from, to time.Tim
 // postponed. As with Pause and History, the bare name of a job covers all its instances.
 func (s *Scheduler) Cancel(ctx context.Context, name string) error { return s.admin.Cancel(ctx, name) }
 
+// CancelRun stops one run, or drops it if it has not started, and leaves the job's other
+// work. It is ErrConflict if the run is over.
+func (s *Scheduler) CancelRun(ctx context.Context, runID string) error {
+	return s.admin.CancelRun(ctx, runID)
+}
+
 // Revoke takes a lock from whoever holds it, a job or a program. The holder is
 // told to stop, and the lock frees when it has, or at its TTL.
-func (s *Scheduler) Revoke(ctx context.Context, name string) error { return s.admin.Revoke(ctx, name) }
+func (s *Scheduler) Revoke(ctx context.Context, name string) error {
+	return s.admin.Revoke(ctx, name, 0)
+}
+
+// RevokeFence is Revoke for one grant of the lock. It is ErrConflict if that is over,
+// so a late request cannot hit the next holder.
+func (s *Scheduler) RevokeFence(ctx context.Context, name string, fence int64) error {
+	if fence <= 0 {
+		return admin.Refuse(ErrInvalid, "fence must be more than zero")
+	}
+	return s.admin.Revoke(ctx, name, fence)
+}
 
 // Pause keeps a job from starting for d, or until it is resumed if d is zero. A
 // run in progress goes on, and ticks are recorded as skipped.

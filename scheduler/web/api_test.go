@@ -111,6 +111,39 @@ func TestControl(t *testing.T) {
 	}
 }
 
+func TestALateCancelOrRevokeHitsNothingElse(t *testing.T) {
+	t.Parallel()
+	export := exporting(nil)
+	export.Overlap = scheduler.OverlapQueue
+	r := start(t, redistest.URL(t), "web-1", Config{}, export, succeeding("backup")).ready()
+	cancel := func(job string, run scheduler.Run, code int) {
+		t.Helper()
+		r.call("POST", "/api/v1/jobs/"+job+"/cancel", fmt.Sprintf(`{"run_id": %q}`, run.ID), code)
+	}
+	revoke := func(run scheduler.Run, code int) {
+		t.Helper()
+		r.call("POST", "/api/v1/locks/export/revoke", fmt.Sprintf(`{"fence": %d}`, run.Fence), code)
+	}
+	first, dropped, last := r.trigger("export", scheduler.RunRunning), r.trigger("export", scheduler.RunQueued), r.trigger("export", scheduler.RunQueued)
+	cancel("backup", first, 400)
+	cancel("export", scheduler.Run{}, 400)
+	revoke(scheduler.Run{}, 400)
+	cancel("export", dropped, 200)
+	r.await(dropped.ID, scheduler.RunCanceled)
+	cancel("export", first, 200)
+	r.await(first.ID, scheduler.RunCanceled)
+
+	last = r.await(last.ID, scheduler.RunRunning)
+	cancel("export", first, 409)
+	revoke(first, 409)
+	if job := get[scheduler.JobStatus](r, "/api/v1/jobs/export"); job.Reason != "" || job.Lock.Revoked {
+		t.Errorf("the next run was hit: %+v", job)
+	}
+	revoke(last, 200)
+	r.await(last.ID, scheduler.RunCanceled)
+	revoke(last, 409)
+}
+
 func TestBadRequests(t *testing.T) {
 	t.Parallel()
 	r := start(t, redistest.URL(t), "web-1", Config{}, succeeding("backup")).ready()

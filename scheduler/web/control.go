@@ -10,6 +10,7 @@ import (
 	"github.com/solocron/solocron/internal/duration"
 	"github.com/solocron/solocron/internal/far"
 	"github.com/solocron/solocron/scheduler"
+	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
 func (h *handler) trigger(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
@@ -101,7 +102,20 @@ func (h *handler) resumeAll(ctx context.Context, w http.ResponseWriter, r *http.
 }
 
 func (h *handler) cancel(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
-	return serveAction(w, r, func() error { return h.scheduler.Cancel(ctx, r.PathValue("job")) })
+	var body struct {
+		RunID *string `json:"run_id"`
+	}
+	return serveWith(w, r, &body, func() error {
+		job := r.PathValue("job")
+		if body.RunID == nil {
+			return h.scheduler.Cancel(ctx, job)
+		}
+		// The caller's right is over the job in the path.
+		if owner := model.JobOf(*body.RunID); owner != job && jobNamed(owner) != job {
+			return invalid("run_id: %.300q is no run of %q", *body.RunID, job)
+		}
+		return h.scheduler.CancelRun(ctx, *body.RunID)
+	})
 }
 
 // forget has longer than other requests, since it waits out the replica's far commands.
@@ -124,7 +138,16 @@ func (h *handler) revoke(ctx context.Context, w http.ResponseWriter, r *http.Req
 	// The right that is needed is over the holder's job, which only Redis knows. To a caller who
 	// lacks it the lock looks free, and the answer then depends on the name alone.
 	permit := permitOf(ctx)
-	err := serveAction(w, r, func() error { return h.scheduler.Revoke(permit.confine(ctx, ActionControl), name) })
+	ctx = permit.confine(ctx, ActionControl)
+	var body struct {
+		Fence *int64 `json:"fence"`
+	}
+	err := serveWith(w, r, &body, func() error {
+		if body.Fence == nil {
+			return h.scheduler.Revoke(ctx, name)
+		}
+		return h.scheduler.RevokeFence(ctx, name, *body.Fence)
+	})
 	if err != nil && !permit.may(ActionControl, jobNamed(name)) {
 		return permit.check(Operation{ActionControl, jobNamed(name)})
 	}
@@ -134,7 +157,12 @@ func (h *handler) revoke(ctx context.Context, w http.ResponseWriter, r *http.Req
 // serveAction serves an operation that takes no arguments. It refuses any, so that
 // {"job": "backup"} sent to /api/v1/resume does not resume everything.
 func serveAction(w http.ResponseWriter, r *http.Request, operation func() error) error {
-	if err := readBody(w, r, &struct{}{}); err != nil {
+	return serveWith(w, r, &struct{}{}, operation)
+}
+
+// serveWith serves an operation that has no result, once its arguments have been read.
+func serveWith[T any](w http.ResponseWriter, r *http.Request, body *T, operation func() error) error {
+	if err := readBody(w, r, body); err != nil {
 		return err
 	}
 	if err := operation(); err != nil {

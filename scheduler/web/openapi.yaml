@@ -156,6 +156,14 @@ paths:
     post:
       operationId: revokeLock
       summary: Tell the holder to stop; the lock frees when it has, or at its TTL
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                fence: {type: integer, format: int64, description: Only the grant with this fence; 409 if it is over.}
       responses: &done
         "200": {$ref: "#/components/responses/OK"}
         default: {$ref: "#/components/responses/Error"}
@@ -236,6 +244,14 @@ paths:
     post:
       operationId: cancelJob
       summary: Stop a job's run and drop what is queued
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                run_id: {type: string, description: Only this run; 409 if it is over.}
       responses: *done
   /api/v1/jobs/{job}/schedules:
     parameters: [{$ref: "#/components/parameters/job"}]

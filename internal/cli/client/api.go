@@ -158,8 +158,9 @@ func (c *Client) ResumeAll(ctx context.Context) error {
 }
 
 // Cancel stops a job's run and drops what it has queued.
-func (c *Client) Cancel(ctx context.Context, job string) error {
-	return c.postAction(ctx, jobPath(job)+"/cancel", nil)
+// If runID is not empty, it cancels that run alone.
+func (c *Client) Cancel(ctx context.Context, job, runID string) error {
+	return c.postAction(ctx, jobPath(job)+"/cancel", map[string]string{"run_id": runID})
 }
 
 // ForgetReplica vouches that a silent replica is dead.

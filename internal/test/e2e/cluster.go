@@ -43,11 +43,12 @@ type Job struct {
 	Then      []string          `yaml:"then,omitempty"`
 	Needs     []string          `yaml:"needs,omitempty"`
 	// Pool names a pool of one place, which the witness checks as it does a lock.
-	Pool  string            `yaml:"pool,omitempty"`
-	Env   map[string]string `yaml:"env,omitempty"`
-	User  string            `yaml:"user,omitempty"`
-	Dir   string            `yaml:"dir,omitempty"`
-	Stdin string            `yaml:"stdin,omitempty"`
+	Pool    string            `yaml:"pool,omitempty"`
+	Env     map[string]string `yaml:"env,omitempty"`
+	Secrets map[string]string `yaml:"secrets,omitempty"`
+	User    string            `yaml:"user,omitempty"`
+	Dir     string            `yaml:"dir,omitempty"`
+	Stdin   string            `yaml:"stdin,omitempty"`
 	// Each makes the job the instance that its Name gives, or every replica's if that is bare.
 	Each    any    `yaml:"each,omitempty"`
 	Cleanup string `yaml:"cleanup,omitempty"`

@@ -124,7 +124,8 @@ func TestFarJobIsWhole(t *testing.T) {
 	atEachPlace(t, func(t *testing.T, c *Cluster, p place) {
 		const secret = "s3cret in the env"
 		talker := Job{Name: "talker", LockTTL: longTTL, Env: map[string]string{"KEY": secret}, Dir: "/etc", Stdin: "from stdin\n", Retries: 1, Backoff: time.Millisecond,
-			Command: `echo "$KEY, $PWD, $E2E_CLOCK, $SOLOCRON_FENCE"; cat >&2; seq 20000 | tail -n 1; exit $((SOLOCRON_ATTEMPT + 5))`}
+			Command: `echo "$KEY, $PWD, $E2E_CLOCK, $SOLOCRON_FENCE"; cat >&2; echo "[$HIDDEN]"; seq 20000 | tail -n 1; exit $((SOLOCRON_ATTEMPT + 5))`}
+		talker.Secrets = map[string]string{"HIDDEN": "hunter2"}
 		held := Job{Name: "held", LockTTL: longTTL, Env: talker.Env, Script: "trap 'note told; exit 0' TERM; echo before; note settled; hold & wait; echo after"}
 		stopped := held
 		stopped.Name = "stopped"
@@ -133,7 +134,7 @@ func TestFarJobIsWhole(t *testing.T) {
 
 		first := wantEnd(r, r.Trigger("talker"), scheduler.RunFailed)
 		output := r.Await("/api/v1/runs/"+first.ID+"/output", 200)
-		for _, want := range []string{fmt.Sprintf("%s, /etc, , %d\n", secret, first.Fence), "from stdin\n", "20000\n"} {
+		for _, want := range []string{fmt.Sprintf("%s, /etc, , %d\n", secret, first.Fence), "from stdin\n", "[***]\n", "20000\n"} {
 			if !strings.Contains(output, want) {
 				t.Errorf("the output lacks %q:\n%s", want, output)
 			}

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -34,9 +35,12 @@ func (a *Admin) Holder(ctx context.Context, lock string) (lease.Holder, error) {
 	return holders[0], nil
 }
 
-// Revoke takes a lock from whoever holds it.
-func (a *Admin) Revoke(ctx context.Context, lock string) error {
+// Revoke takes a lock from the holder that has a fence or, if that is zero, from whoever holds it.
+func (a *Admin) Revoke(ctx context.Context, lock string, fence int64) error {
 	holder, err := a.Holder(ctx, lock)
+	if fence != 0 && (errors.Is(err, ErrNotFound) || err == nil && holder.Fence != fence) {
+		return Refuse(ErrConflict, fmt.Sprintf("the lock %q is no longer held under fence %d", lock, fence))
+	}
 	if err == nil {
 		err = store.Do(ctx, controlTimeout, func(ctx context.Context) error { return a.store.Revoke(ctx, holder) })
 	}

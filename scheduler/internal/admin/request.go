@@ -117,6 +117,25 @@ func (a *Admin) Cancel(ctx context.Context, name string) error {
 	return nil
 }
 
+// CancelRun stops one run, or drops it if it waits.
+func (a *Admin) CancelRun(ctx context.Context, runID string) error {
+	name, id := model.JobOf(runID), store.NewID()
+	if name == "" {
+		return noSuchRun(runID)
+	}
+	_, err := amend(ctx, a, name, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
+		plan, err := policy.CancelRun(&j.Job, st, facts, id, runID)
+		if err != nil {
+			err = Refuse(ErrConflict, fmt.Sprintf("run %q cannot be canceled: %v", runID, err))
+		}
+		return plan, struct{}{}, err
+	})
+	if err == nil {
+		a.log.Info("run canceled", "job", name, "run", runID)
+	}
+	return err
+}
+
 // busyInstances returns at least those of a family's instances that have a run or waiting work.
 func (a *Admin) busyInstances(ctx context.Context, family *jobset.Job) (instances []*jobset.Job, err error) {
 	keys, err := store.Get(ctx, controlTimeout, func(ctx context.Context) ([]string, error) {

@@ -98,6 +98,14 @@ export const cancel = (job) => ask({
   perform: () => operate(job, "cancel").then(() => "Canceled"),
 });
 
+export const cancelRun = (job, run) => ask({
+  title: "Cancel this run?",
+  text: `Other runs of ${job.name} that are queued go on.`,
+  verb: "Cancel run",
+  danger: true,
+  perform: () => operate(job, "cancel", { run_id: run.id }).then(() => "Canceled"),
+});
+
 export const forget = (replica) => ask({
   title: `Forget ${replica.name}?`,
   text: "Do this only if you know that it is dead. Its runs are recorded as lost, and nothing waits for it any longer. If it is only cut off from Redis, a job can then run twice at once.",
@@ -108,8 +116,8 @@ export const forget = (replica) => ask({
 
 export const revoke = (lock) => ask({
   title: `Revoke the lock ${lock.name}?`,
-  text: `Its holder, now ${lock.holder}, is told to stop. The lock is free once it has, or when the lease runs out.`,
+  text: `Its holder, ${lock.holder}, is told to stop. The lock is free once it has, or when the lease runs out.`,
   verb: "Revoke",
   danger: true,
-  perform: () => post(path`api/v1/locks/${lock.name}/revoke`).then(() => "Revoked"),
+  perform: () => post(path`api/v1/locks/${lock.name}/revoke`, { fence: lock.fence }).then(() => "Revoked"),
 });

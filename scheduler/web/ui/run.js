@@ -1,7 +1,7 @@
 // One record in full: why it ended as it did, and what it wrote.
 
 import { path } from "./api.js";
-import { backfill, trigger } from "./controls.js";
+import { backfill, cancelRun, trigger } from "./controls.js";
 import { h } from "./dom.js";
 import { instant, label, number, preciseSpan, stamp } from "./format.js";
 import { outputOf, stopFollowing } from "./output.js";
@@ -17,7 +17,7 @@ export function runCard({ route, data: { job, run }, now }) {
 
   const at = (time) => time && stamp(time, job.timezone, now);
   const late = run.started_at && run.cause === "schedule" && run.attempt === 1 && instant(run.started_at) - instant(run.scheduled);
-  return card("run", title, [badge(run.status), latest, job.can_run && again(job, run)],
+  return card("run", title, [badge(run.status), latest, control(job, run)],
     h("div.body",
       run.error && h("p.warning", { class: tone(run.status) }, run.error),
       facts(
@@ -49,8 +49,9 @@ function linksTo(ids) {
   return ids?.map((id, i) => [i > 0 && ", ", h("a", { href: runLink(jobOfRun(id), id) }, jobOfRun(id))]);
 }
 
-function again(job, run) {
-  if (statuses[run.status]?.ended === false) return null;
+function control(job, run) {
+  if (statuses[run.status]?.ended === false) return job.can_control && h("button", { key: "cancel", onclick: () => cancelRun(job, run) }, "Cancel this run");
+  if (!job.can_run) return null;
   job = { ...job, name: jobOfRun(run.id) }; // The page may be that of all the job's instances.
   return run.ticks > 1
     ? h("button", { onclick: () => backfill(job, run.scheduled, run.through) }, "Run these ticks")
