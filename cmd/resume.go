@@ -24,19 +24,27 @@ func (a *app) resumeCommand() *cobra.Command {
 		// The cluster's pause and a job's own are easily confused, so ending one says
 		// whether the other is still in force.
 		if *all {
-			if err := api.ResumeAll(c.Context()); err != nil {
+			outcome, err := api.ResumeAll(c.Context())
+			if err != nil {
 				return err
 			}
 			if paused, _ := api.Jobs(c.Context(), "", scheduler.StatePaused); len(paused) > 0 {
 				fmt.Fprintf(a.stderr, "Still paused by name: %s. See 'solocron status --state paused'.\n", counted(len(paused), "job"))
 			}
+			if outcome.Needless() {
+				return reportCluster(c, api, *asJSON, "the cluster was not paused")
+			}
 			return reportCluster(c, api, *asJSON, "resumed the cluster")
 		}
-		if err := api.Resume(c.Context(), args[0]); err != nil {
+		outcome, err := api.Resume(c.Context(), args[0])
+		if err != nil {
 			return err
 		}
 		if status, _ := api.Status(c.Context()); status.Pause != nil {
 			fmt.Fprintln(a.stderr, "The whole cluster is still paused: 'solocron resume --all' ends that.")
+		}
+		if outcome.Needless() {
+			return reportJob(c, api, *asJSON, args[0], args[0]+" had no pause of its own")
 		}
 		return reportJob(c, api, *asJSON, args[0], "resumed "+args[0])
 	})

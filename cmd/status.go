@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -46,7 +47,11 @@ With JOB, only the jobs whose names contain it. Fails if the replica cannot reac
 			err = printStatus(a.stdout, status)
 		}
 		if err == nil && !status.Redis.OK {
-			err = fmt.Errorf("%s cannot reach Redis, and starts nothing: %s", status.Replica, status.Redis.Error)
+			verb := "reach"
+			if status.Redis.ReadOnly {
+				verb = "write to"
+			}
+			err = fmt.Errorf("%s cannot %s Redis, and starts nothing: %s", status.Replica, verb, status.Redis.Error)
 		}
 		return err
 	})
@@ -64,7 +69,11 @@ func matchingJobs(ctx context.Context, api *client.Client, match string, state s
 
 func printStatus(w io.Writer, status scheduler.Status) error {
 	if !status.Redis.OK {
-		fmt.Fprintf(w, "Redis is out of reach. This is only what %s still runs.\n\n", table.Clean(status.Replica))
+		trouble := "out of reach"
+		if status.Redis.ReadOnly {
+			trouble = "read-only"
+		}
+		fmt.Fprintf(w, "Redis is %s. This is only what %s still runs.\n\n", trouble, table.Clean(status.Replica))
 		printBlockers(w, status)
 		return jobTable(status.Jobs, status.Now).Print(w)
 	}
@@ -72,13 +81,18 @@ func printStatus(w io.Writer, status scheduler.Status) error {
 	if len(status.Jobs) < status.JobsTotal {
 		jobs = fmt.Sprintf("%d of %s", len(status.Jobs), jobs)
 	}
+	status.Replicas = slices.DeleteFunc(slices.Clone(status.Replicas), func(r scheduler.Replica) bool { return r.Restarted })
 	// There are none in the status of a caller who may read only some jobs.
 	if len(status.Replicas) > 0 {
 		jobs += ", " + counted(len(status.Replicas), "replica")
 	}
 	fmt.Fprintln(w, table.Clean(fmt.Sprintf("Namespace %s on %s Redis: %s", status.Namespace, status.Redis.Mode, jobs)))
 	for _, pool := range status.Pools {
-		fmt.Fprintln(w, table.Clean(fmt.Sprintf("Pool %s: %d of %s taken", pool.Name, pool.Running, counted(pool.Limit, "place"))))
+		line := fmt.Sprintf("Pool %s: %d of %s taken", pool.Name, pool.Running, counted(pool.Limit, "place"))
+		if pool.Waiting > 0 {
+			line += fmt.Sprintf(", %d waiting", pool.Waiting)
+		}
+		fmt.Fprintln(w, table.Clean(line))
 	}
 	for _, warning := range statusWarnings(status) {
 		fmt.Fprintln(w, "Warning:", table.Clean(warning))
@@ -153,9 +167,15 @@ func jobTable(jobs []scheduler.JobStatus, now time.Time) *table.Table {
 		if job.State != scheduler.StateIdle {
 			note = job.Reason
 		}
+		if progress := job.Backfill; progress != nil {
+			note = strings.TrimPrefix(fmt.Sprintf("%s; backfill: %d of %d done", note, progress.Done, progress.Total), "; ")
+		}
 		if lock := job.Lock; lock != nil {
 			holder = table.Plain(lock.Holder)
 			note = cmp.Or(note, fmt.Sprintf("locked %s, lease ends %s", relative(lock.AcquiredAt, now), relative(lock.ExpiresAt, now)))
+		}
+		if run := job.Failure; run != nil && (job.LastRun == nil || run.ID != job.LastRun.ID) {
+			note = cmp.Or(note, fmt.Sprintf("%s %s: %s", run.Status, timeCell(run.FinishedAt, now).Text, run.Error))
 		}
 		if run := job.LastRun; run != nil {
 			last = statusCell(run.Status)

@@ -45,6 +45,28 @@ func (s *Scheduler) Backfill(ctx context.Context, name string, from, to time.Tim
 	return s.admin.Backfill(ctx, name, from, to)
 }
 
+// Ticks sums up the ticks of a backfill.
+type Ticks struct {
+	Count int       `json:"ticks"`
+	First time.Time `json:"first"`
+	Last  time.Time `json:"last"`
+}
+
+// PreviewBackfill returns the ticks that Backfill would queue, and changes nothing.
+func (s *Scheduler) PreviewBackfill(ctx context.Context, name string, from, to time.Time) (Ticks, error) {
+	item, err := s.admin.PreviewBackfill(ctx, name, from, to)
+	if err != nil {
+		return Ticks{}, err
+	}
+	return Ticks{int(item.Total), item.Tick.Time(), max(item.Tick, item.Through).Time()}, nil
+}
+
+// CancelBackfill is Cancel for only the runs of a job's backfills, and those that another job's
+// backfill has chained. It is ErrConflict if there are none.
+func (s *Scheduler) CancelBackfill(ctx context.Context, name string) error {
+	return s.admin.CancelBackfill(ctx, name)
+}
+
 // Cancel stops a job's run, which is not retried, and drops what is queued or
 // postponed. As with Pause and History, the bare name of a job covers all its instances.
 func (s *Scheduler) Cancel(ctx context.Context, name string) error { return s.admin.Cancel(ctx, name) }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/runstatus"
+	"github.com/solocron/solocron/internal/scope"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler/internal/admin"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -47,6 +48,10 @@ func newJobStatus(s admin.JobStatus) JobStatus {
 		Name: j.Name, Description: j.Description, Schedule: append([]string{}, j.Expressions...), Timezone: j.Timezone,
 		State: State(s.Activity), Reason: s.Reason, NextRun: timeOrNil(s.NextDue), LastSuccessAt: timeOrNil(s.LastSuccess),
 		Except: j.Except.Names(), Shift: Shift(j.Except.Shift), Needs: slices.Clone(j.Needs), Pool: j.Pool.Name, Failing: s.Failing(),
+		Overlap: Overlap(j.Overlap), KeepsOutput: j.OutputLimit >= 0, Queued: len(s.Waiting()), Stored: j.Each == model.EachStored,
+	}
+	if done, total := s.Backfilled(); total > 0 {
+		status.Backfill = &BackfillProgress{int(done), int(total)}
 	}
 	if status.Key = j.Key; j.IsFamily() {
 		status.Instances = &s.Instances
@@ -61,13 +66,29 @@ func newJobStatus(s admin.JobStatus) JobStatus {
 	if s.LastRun != nil {
 		status.LastRun = new(newRun(s.LastRun.Job, s.LastRun.Record))
 	}
+	if s.Failure != nil {
+		status.Failure = new(newRun(s.Failure.Job, s.Failure.Record))
+	}
 	if s.Holder != nil {
 		status.Lock = new(newLock(*s.Holder))
 	}
 	if s.Pause != nil {
-		status.Pause = newPause(*s.Pause)
+		status.Pause = newPause(*s.Pause, s.PauseScope)
 	}
 	return status
+}
+
+// queueShown is how much of a job's or a pool's queue a status has.
+const queueShown = 20
+
+func newQueue(s admin.JobStatus) (queue []Run) {
+	items := s.Waiting()
+	for _, item := range items[:min(len(items), queueShown)] {
+		run := newRun(s.Job.Name, item.Record(runstatus.Queued))
+		run.Through, run.Ticks, run.NotBefore = timeOrNil(item.Through), item.More+1, timeOrNil(item.Ready)
+		queue = append(queue, run)
+	}
+	return queue
 }
 
 func newReplica(m model.Member, now model.Millis) Replica {
@@ -101,8 +122,8 @@ func newLock(h lease.Holder) Lock {
 	}
 }
 
-func newPause(p model.Pause) *Pause {
-	return &Pause{Since: p.Since.Time(), Until: timeOrNil(p.Until), Reason: p.Reason}
+func newPause(p model.Pause, scope string) *Pause {
+	return &Pause{Since: p.Since.Time(), Until: timeOrNil(p.Until), Reason: p.Reason, Scope: scope}
 }
 
 func timeOrNil(m model.Millis) *time.Time {
@@ -120,14 +141,29 @@ func listOrNil(ids []string) *[]string {
 }
 
 // newPools lists the pools that any member has.
-func newPools(members model.Members, running map[string]int) []PoolStatus {
+func newPools(cluster admin.ClusterStatus, visible scope.Scope) []PoolStatus {
 	limits := map[string]int{}
-	for _, m := range members {
+	for _, m := range cluster.Members {
 		maps.Copy(limits, m.Pools)
 	}
 	pools := []PoolStatus{}
 	for _, name := range slices.Sorted(maps.Keys(limits)) {
-		pools = append(pools, PoolStatus{name, members.PoolLimit(model.Pool{Name: name, Limit: limits[name]}), running[name]})
+		holders, line := cluster.PoolRuns[name], cluster.PoolLines[name]
+		pool := PoolStatus{
+			Name: name, Limit: cluster.Members.PoolLimit(model.Pool{Name: name, Limit: limits[name]}),
+			Running: len(holders), Holders: []string{}, Waiting: len(line), Queue: []PoolWaiter{},
+		}
+		for _, run := range holders {
+			if visible.Has(model.JobOf(run)) {
+				pool.Holders = append(pool.Holders, run)
+			}
+		}
+		for _, waiter := range line[:min(len(line), queueShown)] {
+			if visible.Has(waiter.Job) {
+				pool.Queue = append(pool.Queue, PoolWaiter{waiter.Job, waiter.Since.Time()})
+			}
+		}
+		pools = append(pools, pool)
 	}
 	return pools
 }

@@ -78,7 +78,7 @@ func (s *Scheduler) Recent(ctx context.Context, jobs []string, n int) (map[strin
 
 // Record returns a run by its id, from the moment it is queued.
 func (s *Scheduler) Record(ctx context.Context, runID string) (Run, error) {
-	r, err := s.admin.Record(ctx, runID)
+	r, previous, err := s.admin.Attempt(ctx, runID)
 	if err != nil {
 		return Run{}, err
 	}
@@ -89,7 +89,9 @@ func (s *Scheduler) Record(ctx context.Context, runID string) (Run, error) {
 		}
 		r.Children = append(r.Children, joined...)
 	}
-	return newRun(model.JobOf(runID), r), nil
+	run := newRun(model.JobOf(runID), r)
+	run.RetryOf = previous
+	return run, nil
 }
 
 // Output writes what is kept of a run's output: all of it, or its start and its end.

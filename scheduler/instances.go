@@ -1,9 +1,11 @@
 package scheduler
 
 import (
+	"context"
 	"strings"
 
 	"github.com/solocron/solocron/scheduler/internal/model"
+	"github.com/solocron/solocron/scheduler/internal/paging"
 )
 
 // Each says how a job has instances. Set one of its fields. An instance is named
@@ -37,6 +39,42 @@ func (e Each) kind() model.Each {
 		return model.EachKey
 	}
 	return ""
+}
+
+// An InstanceQuery selects instances of a job, in the order of their keys.
+type InstanceQuery struct {
+	// Limit defaults to 100, and is at most 1,000.
+	Limit int
+	// Cursor is the Next or the Previous of a page.
+	Cursor string
+	// Prefix is the start of the key, in the same case.
+	Prefix string
+}
+
+// An InstancePage is some of a job's instances. Its cursors are empty where there is no such page.
+type InstancePage struct {
+	Instances []JobStatus `json:"instances"`
+	Next      string      `json:"next_cursor"`
+	Previous  string      `json:"prev_cursor"`
+}
+
+// Instances returns a page of a job's instances, as fast among a million stored
+// ones as among ten. It is ErrInvalid for a job without Each.
+func (s *Scheduler) Instances(ctx context.Context, job string, q InstanceQuery) (InstancePage, error) {
+	limit, err := pageLimit(q.Limit)
+	if err != nil {
+		return InstancePage{}, err
+	}
+	keys, err := s.admin.InstanceKeys(ctx, job, q.Prefix, paging.Parse(q.Cursor), limit)
+	if err != nil {
+		return InstancePage{}, err
+	}
+	names := make([]string, len(keys.Names))
+	for i, key := range keys.Names {
+		names[i] = model.InstanceName(job, key)
+	}
+	instances, err := s.JobsNamed(ctx, names)
+	return InstancePage{instances, keys.Next, keys.Previous}, err
 }
 
 // A Param declares a text that travels with a run. It is recorded with the run and

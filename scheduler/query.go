@@ -2,6 +2,8 @@ package scheduler
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/solocron/solocron/scheduler/internal/admin"
 )
@@ -49,7 +51,27 @@ func (s *Scheduler) Job(ctx context.Context, name string) (JobStatus, error) {
 	if err != nil {
 		return JobStatus{}, err
 	}
-	return newJobStatus(status), nil
+	job := newJobStatus(status)
+	job.Queue = newQueue(status)
+	return job, nil
+}
+
+// JobNames returns the names of all that Jobs lists, in order, without reading their states.
+func (s *Scheduler) JobNames(ctx context.Context) ([]string, error) {
+	names, err := s.admin.Names(ctx)
+	return slices.Clone(names), err
+}
+
+// JobsNamed returns the status of each of up to 1,000 jobs or instances, and leaves out those that do not exist.
+func (s *Scheduler) JobsNamed(ctx context.Context, names []string) ([]JobStatus, error) {
+	if len(names) > admin.MaxListed {
+		return nil, admin.Refuse(ErrInvalid, fmt.Sprintf("ask for at most %d jobs", admin.MaxListed))
+	}
+	found, err := s.admin.JobsNamed(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	return newJobStatuses(found), nil
 }
 
 // Locks returns every held lock of the namespace, programs' locks too, by name.

@@ -28,13 +28,23 @@ type RedisStatus struct {
 	Mode     string   `json:"mode"` // standalone, sentinel, cluster or embedded
 	Warnings []string `json:"warnings"`
 	Error    string   `json:"error,omitempty"`
+	ReadOnly bool     `json:"read_only,omitempty"` // it answers, but is a Redis replica
 }
 
 // PoolStatus is how full a pool is.
 type PoolStatus struct {
-	Name    string `json:"name"`
-	Limit   int    `json:"limit"` // the lowest that any replica has
-	Running int    `json:"running"`
+	Name    string       `json:"name"`
+	Limit   int          `json:"limit"` // the lowest that any replica has
+	Running int          `json:"running"`
+	Holders []string     `json:"holders"` // the ids of those runs
+	Waiting int          `json:"waiting"` // how many jobs wait for a place, up to 1,000
+	Queue   []PoolWaiter `json:"queue"`   // the first 20 of them, in order
+}
+
+// PoolWaiter is a job or an instance that waits for a place in a pool.
+type PoolWaiter struct {
+	Job   string    `json:"job"`
+	Since time.Time `json:"since"`
 }
 
 // Blocker is something that holds work up. Its Cause and Remedy are for people,
@@ -87,6 +97,8 @@ type Replica struct {
 	ClockOffsetMS int64             `json:"clock_offset_ms"` // its clock less Redis's
 	ConfigHash    string            `json:"config_hash"`
 	ConfigError   string            `json:"config_error"`
+	// Restarted says that it is silent, and that another of its name has started since.
+	Restarted bool `json:"restarted,omitempty"`
 }
 
 // JobStatus is what a job is doing, and why. A list has each instance, named job@key,
@@ -105,14 +117,31 @@ type JobStatus struct {
 	Pause         *Pause     `json:"pause"` // its own, or else that of its job, or of all jobs
 	// Failing says that its last run failed with no retry to follow, or that a service has not recovered.
 	Failing bool `json:"failing"`
+	// Failure is its newest record that failed, timed out, or was interrupted, lost, missed or unknown, until a run
+	// succeeds. A service has one while it is Failing. For a job with Each, it is from its instances' last 500 runs.
+	Failure *Run `json:"failure"`
+
+	Overlap     Overlap `json:"overlap"`
+	KeepsOutput bool    `json:"keeps_output"`
+	// Queued counts the entries that wait to start. Queue has the first 20, but only from [Scheduler.Job].
+	Queued   int               `json:"queued"`
+	Queue    []Run             `json:"queue,omitempty"`
+	Backfill *BackfillProgress `json:"backfill,omitempty"`
 
 	Key       string           `json:"key,omitempty"`       // of an instance
 	Instances *int             `json:"instances,omitempty"` // how many a job with Each has, if this sums them up
+	Stored    bool             `json:"stored,omitempty"`    // it is a stored instance, or a job with such
 	Params    map[string]Param `json:"params,omitempty"`
 	Except    []string         `json:"except,omitempty"` // the names of its calendars
 	Shift     Shift            `json:"shift,omitempty"`
 	Needs     []string         `json:"needs,omitempty"`
 	Pool      string           `json:"pool,omitempty"`
+}
+
+// BackfillProgress counts the ticks of a job's backfills that are under way or queued.
+type BackfillProgress struct {
+	Done  int `json:"done"`
+	Total int `json:"total"`
 }
 
 // State is what a job is doing.
@@ -144,6 +173,7 @@ type Pause struct {
 	Since  time.Time  `json:"since"`
 	Until  *time.Time `json:"until"` // nil: until it is resumed
 	Reason string     `json:"reason"`
+	Scope  string     `json:"scope"` // the job or the instance that was paused, or * for all jobs
 }
 
 // Run is a record in a job's history: an attempt at a tick, or consecutive
@@ -163,7 +193,9 @@ type Run struct {
 	ExitCode   *int       `json:"exit_code"` // 0 on success, else a command's own
 	Error      string     `json:"error"`
 	Ticks      int64      `json:"ticks"`
-	RetryID    string     `json:"retry_id,omitempty"` // the attempt queued after this one
+	RetryID    string     `json:"retry_id,omitempty"`   // the attempt queued after this one
+	RetryOf    string     `json:"retry_of,omitempty"`   // the attempt before this one; only Record gives it
+	NotBefore  *time.Time `json:"not_before,omitempty"` // when it may start; only in a job's Queue
 
 	Key    string       `json:"key,omitempty"`    // of an instance, whose Job is the bare name
 	Params *jobs.Params `json:"params,omitempty"` // nil if it has none

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/solocron/solocron/internal/redisconn"
 	"github.com/solocron/solocron/internal/scope"
 	"github.com/solocron/solocron/scheduler/internal/admin"
 	"github.com/solocron/solocron/scheduler/internal/clock"
@@ -23,7 +24,7 @@ func (s *Scheduler) Status(ctx context.Context) (Status, error) {
 	status, err := store.Get(ctx, store.ReadTimeout, s.clusterStatus)
 	if err != nil {
 		status = s.localStatus(scope.Of(ctx))
-		status.Redis.Error = err.Error()
+		status.Redis.Error, status.Redis.ReadOnly = err.Error(), redisconn.ReadOnly(err)
 	}
 	if !scope.Of(ctx).HasCluster() {
 		status.Drift, status.Replicas, status.Pools, status.Redis.Warnings = false, []Replica{}, []PoolStatus{}, []string{}
@@ -68,11 +69,11 @@ func (s *Scheduler) clusterStatus(ctx context.Context) (Status, error) {
 		status.warn(warning)
 	}
 	if pause := cluster.Pauses[model.AllJobs]; pause.Holds(now) {
-		status.Pause = newPause(pause)
+		status.Pause = newPause(pause, model.AllJobs)
 	}
 	status.Blockers = newBlockers(cluster.Blockers, cluster.JobsTotal)
 	status.addReplicas(cluster.Members, now)
-	status.Pools = newPools(cluster.Members, cluster.PoolRuns)
+	status.Pools = newPools(cluster, scope.Of(ctx))
 	status.Jobs, status.JobsTotal = newJobStatuses(cluster.Jobs), cluster.JobsTotal
 	return status, nil
 }
@@ -86,8 +87,11 @@ func (status *Status) addReplicas(members model.Members, now model.Millis) {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Started, b.Started), cmp.Compare(a.ID, b.ID))
 	})
 	hashes := map[string]bool{}
+	restarted := members.Restarted(now)
 	for _, m := range members {
-		status.Replicas = append(status.Replicas, newReplica(m, now))
+		replica := newReplica(m, now)
+		replica.Restarted = restarted[m.ID]
+		status.Replicas = append(status.Replicas, replica)
 		if m.Silent(now) {
 			continue
 		}

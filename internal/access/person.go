@@ -112,7 +112,7 @@ func (g *Guard) FinishLogin(ctx context.Context, w http.ResponseWriter, r *http.
 	if len(session) > maxCookie {
 		return &Error{http.StatusForbidden, "the rules under access name more of this person's groups than a cookie can hold"}
 	}
-	setCookie(w, sessionCookie, session, personLifetime, secure)
+	p.beginSession(w, r, p.Issuer.Secret(), session, personLifetime, secure)
 	return nil
 }
 

@@ -20,7 +20,7 @@ var causes = []struct {
 	{[]string{"without any password configured"}, "a password was given, but Redis has none"},
 	{[]string{"NOPERM", "The user executing the script", "ACL failure"}, "the Redis user lacks a right that solocron needs (see ACL in docs/redis.md)"},
 	{[]string{outOfMemory}, "Redis is out of memory: raise maxmemory or free some"},
-	{[]string{"READONLY"}, "the server is a read-only Redis replica: use the master's address, or Sentinel"},
+	{[]string{readOnly}, "the server is a read-only Redis replica: use the master's address, or Sentinel"},
 	{[]string{"LOADING"}, "Redis is still loading its data"},
 	{[]string{"MISCONF"}, "Redis refuses writes because it cannot save to its disk"},
 	{[]string{"NOREPLICAS"}, "Redis refuses writes while it has fewer Redis replicas than min-replicas-to-write"},
@@ -47,7 +47,10 @@ var causes = []struct {
 
 const connectionClosed = "Redis closed the connection (it stopped, or expects TLS or a client certificate)"
 
-const outOfMemory = "OOM command"
+const outOfMemory, readOnly = "OOM command", "READONLY"
+
+// ReadOnly reports whether err is a refusal by a Redis replica.
+func ReadOnly(err error) bool { return err != nil && strings.Contains(err.Error(), readOnly) }
 
 // OutOfMemory reports whether err is a refusal by a Redis that has reached maxmemory.
 func OutOfMemory(err error) bool { return err != nil && strings.Contains(err.Error(), outOfMemory) }

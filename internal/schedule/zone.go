@@ -75,6 +75,11 @@ func firstReading(zone *time.Location, civil int64) int64 {
 	}
 }
 
+// Day returns the first and the last instant in a zone of a date, which is given as its midnight in UTC.
+func Day(date time.Time, zone *time.Location) (first, last time.Time) {
+	return time.Unix(firstReading(zone, date.Unix()), 0), time.Unix(firstReading(zone, date.Unix()+day), -1)
+}
+
 // dateAt returns the latest date that a zone's wall clock has reached by an instant.
 func dateAt(zone *time.Location, at int64) int64 {
 	offset, _ := offsetAt(zone, at)

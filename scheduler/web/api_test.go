@@ -300,7 +300,10 @@ func TestViewsStayShort(t *testing.T) {
 	equal(t, "last job", second.Jobs[0].Name, all[len(all)-1].Name)
 	equal(t, "unfiltered page", len(get[jobsView](r, "/view/jobs").Jobs), jobsShown)
 	cluster := get[clusterView](r, "/view/cluster")
-	equal(t, "jobs and partial counts in the cluster's view", len(cluster.Jobs)+len(cluster.Counts), 0)
+	equal(t, "jobs in the cluster's view", len(cluster.Jobs), 0)
+	equal(t, "jobs counted", cluster.Counted, len(all))
+	equal(t, "jobs failing", cluster.Counts[failing], jobsShown+1)
+	equal(t, "failures shown", len(cluster.Failures), failuresShown)
 	equal(t, "ping shown", strings.Contains(string(r.call("GET", "/view/jobs/a0000", "", 200)), "s3cret"), false)
 }
 

@@ -28,7 +28,7 @@ var rights = map[string]string{
 
 	"GET /status": "any", "GET /openapi.yaml": "any", "GET /api/v1/jobs": "any",
 	"GET /api/v1/locks": "any", "GET /api/v1/locks/{name...}": "any",
-	"GET /view/cluster": "any", "GET /view/jobs": "any",
+	"GET /view/cluster": "any", "GET /view/jobs": "any", "GET /view/graph": "any",
 
 	"GET /api/v1/jobs/{job}":                 "read job",
 	"GET /api/v1/jobs/{job}/runs":            "read job",
@@ -36,6 +36,9 @@ var rights = map[string]string{
 	"GET /api/v1/jobs/{job}/schedules/{key}": "read job",
 	"GET /api/v1/runs/{id}":                  "read job",
 	"GET /api/v1/runs/{id}/output":           "read job",
+	"GET /api/v1/jobs/{job}/instances":       "read job",
+	"GET /api/v1/jobs/{job}/backfill":        "read job",
+	"GET /view/jobs/{job}/runs/{id}":         "read job",
 	"GET /view/jobs/{job}":                   "read job",
 
 	"POST /api/v1/jobs/{job}/trigger":           "run job",
@@ -160,7 +163,7 @@ func TestWhatMayNotBeReadIsAbsent(t *testing.T) {
 	h := Handler(r.Scheduler, Config{Authorize: allowing(func(op Operation) bool { return strings.HasPrefix(op.Job, "ours") || op.Job == "hiden" })})
 	send := func(method, path string) *httptest.ResponseRecorder { return caller{}.send(h, method, path, "") }
 	for _, route := range new(handler).routes() {
-		if route.method != "GET" || route.need == visit || route.path == "/openapi.yaml" {
+		if route.method != "GET" || route.need == visit || route.need == download || route.path == "/openapi.yaml" {
 			continue
 		}
 		for _, job := range []string{"ours", "hiden"} {

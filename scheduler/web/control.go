@@ -34,29 +34,6 @@ func (h *handler) trigger(ctx context.Context, w http.ResponseWriter, r *http.Re
 	return writeJSON(w, http.StatusAccepted, map[string]string{"run_id": id})
 }
 
-func (h *handler) backfill(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
-	var body struct {
-		From string `json:"from"`
-		To   string `json:"to"`
-	}
-	if err := readBody(w, r, &body); err != nil {
-		return err
-	}
-	if body.From == "" || body.To == "" {
-		return invalid(`a backfill needs both "from" and "to"`)
-	}
-	from, fromErr := parseTime("from", body.From)
-	to, toErr := parseTime("to", body.To)
-	if err := errors.Join(fromErr, toErr); err != nil {
-		return err
-	}
-	ticks, err := h.scheduler.Backfill(ctx, r.PathValue("job"), from, to)
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusAccepted, map[string]int{"ticks": ticks})
-}
-
 func (h *handler) pause(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
 	return pauseWith(w, r, func(d time.Duration, reason string) error {
 		return h.scheduler.Pause(ctx, r.PathValue("job"), d, reason)
@@ -93,29 +70,94 @@ func pauseWith(w http.ResponseWriter, r *http.Request, pause func(time.Duration,
 	return writeOK(w)
 }
 
+// An outcome answers a request that succeeds even if it finds nothing to do.
+type outcome struct {
+	OK bool `json:"ok"`
+	// Changed is nil if it cannot be told.
+	Changed *bool `json:"changed,omitempty"`
+	// Paused says that a job that was resumed is still held by a wider pause.
+	Paused bool `json:"paused,omitempty"`
+}
+
 func (h *handler) resume(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
-	return serveAction(w, r, func() error { return h.scheduler.Resume(ctx, r.PathValue("job")) })
+	if err := readBody(w, r, &struct{}{}); err != nil {
+		return err
+	}
+	name, answer := r.PathValue("job"), outcome{OK: true}
+	if before, err := h.scheduler.Job(ctx, name); err == nil {
+		answer.Changed = new(before.Pause != nil && before.Pause.Scope == name)
+	}
+	if err := h.scheduler.Resume(ctx, name); err != nil {
+		return err
+	}
+	after, _ := h.scheduler.Job(ctx, name) // The pause has ended, whatever becomes of this.
+	answer.Paused = after.Pause != nil
+	return writeJSON(w, http.StatusOK, answer)
 }
 
 func (h *handler) resumeAll(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
-	return serveAction(w, r, func() error { return h.scheduler.ResumeAll(ctx) })
+	if err := readBody(w, r, &struct{}{}); err != nil {
+		return err
+	}
+	answer := outcome{OK: true}
+	if before, err := h.scheduler.Status(ctx); err == nil {
+		answer.Changed = new(before.Pause != nil)
+	}
+	if err := h.scheduler.ResumeAll(ctx); err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, answer)
 }
 
 func (h *handler) cancel(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
 	var body struct {
-		RunID *string `json:"run_id"`
+		RunID    *string `json:"run_id"`
+		Backfill bool    `json:"backfill"`
 	}
-	return serveWith(w, r, &body, func() error {
-		job := r.PathValue("job")
-		if body.RunID == nil {
-			return h.scheduler.Cancel(ctx, job)
-		}
-		// The caller's right is over the job in the path.
-		if owner := model.JobOf(*body.RunID); owner != job && jobNamed(owner) != job {
-			return invalid("run_id: %.300q is no run of %q", *body.RunID, job)
-		}
-		return h.scheduler.CancelRun(ctx, *body.RunID)
-	})
+	err := readBody(w, r, &body)
+	if err != nil {
+		return err
+	}
+	name, changed := r.PathValue("job"), new(true)
+	switch {
+	case body.RunID != nil && body.Backfill:
+		err = invalid("give run_id or backfill, not both")
+	case body.RunID != nil:
+		err = h.cancelRun(ctx, name, *body.RunID)
+	case body.Backfill:
+		err = h.scheduler.CancelBackfill(ctx, name)
+	default:
+		changed = h.hasWork(ctx, name)
+		err = h.scheduler.Cancel(ctx, name)
+	}
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, outcome{OK: true, Changed: changed})
+}
+
+func (h *handler) cancelRun(ctx context.Context, job, runID string) error {
+	// The caller's right is over the job in the path.
+	if !hasRun(job, runID) {
+		return invalid("run_id: %.300q is no run of %q", runID, job)
+	}
+	return h.scheduler.CancelRun(ctx, runID)
+}
+
+// hasRun reports whether an id is that of a run of a job, or of one of its instances.
+func hasRun(job, runID string) bool {
+	owner := model.JobOf(runID)
+	return owner == job || jobNamed(owner) == job
+}
+
+// hasWork reports whether a job has a run or a queue. It returns nil if it cannot tell, as for instances that may have queues.
+func (h *handler) hasWork(ctx context.Context, name string) *bool {
+	job, err := h.scheduler.Job(ctx, name)
+	busy := job.State == scheduler.StateRunning || job.Queued > 0
+	if err != nil || job.Instances != nil && !busy {
+		return nil
+	}
+	return &busy
 }
 
 // forget has longer than other requests, since it waits out the replica's far commands.

@@ -33,6 +33,8 @@ const (
 	theStatus
 	// theLogin has no data, and serves those who have yet to log in.
 	theLogin
+	// theFiles are the dashboard's, which have no data, and tell a caller who is refused why.
+	theFiles
 	// theProbes serve anyone.
 	theProbes
 )
@@ -91,6 +93,8 @@ func (g *gate) admit(r *http.Request, n need) (*permit, error) {
 	}
 	guard, p := g.guardOf(r), &permit{request: r, authorizer: g.authorizer, answers: map[Operation]error{}}
 	switch {
+	case n.over == theFiles:
+		return nil, nil
 	case !guard.IsSet() && g.authorizer == nil:
 		return p, g.admitUnknown(r, n)
 	case n.over == theLogin:

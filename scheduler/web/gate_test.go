@@ -156,7 +156,9 @@ func TestJobWithUserClosesLoopback(t *testing.T) {
 	equal(t, "before", caller{}.reach(h), everything)
 	must(t, s.Add(scheduler.Job{Name: "backup", Task: jobs.Command{Script: "true", User: "nobody"}}))
 	equal(t, "after", caller{}.reach(h), monitoring)
-	contains(t, caller{}.send(h, "GET", "/", "").Body.String(), "set a token")
+	contains(t, caller{}.send(h, "GET", "/view/cluster", "").Body.String(), "set a token")
+	contains(t, caller{}.send(h, "GET", "/", "").Header().Get("Content-Type"), "text/html")
+	equal(t, "code of the script that shows why", caller{}.send(h, "GET", "/ui/main.js", "").Code, 200)
 }
 
 func TestLogin(t *testing.T) {

@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"path"
 	"strings"
-
-	"github.com/solocron/solocron/internal/access"
 )
 
 // loginView says which ways in the login page offers.
@@ -34,8 +32,8 @@ func (h *handler) login(_ context.Context, w http.ResponseWriter, r *http.Reques
 	return writeOK(w)
 }
 
-func logout(_ context.Context, w http.ResponseWriter, r *http.Request) error {
-	access.Logout(w, r)
+func (h *handler) logout(_ context.Context, w http.ResponseWriter, r *http.Request) error {
+	h.gate.guardOf(r).Logout(w, r)
 	return writeOK(w)
 }
 

@@ -101,6 +101,28 @@ paths:
                   runs: {type: array, items: {$ref: "#/components/schemas/Run"}}
                   next_cursor: {$ref: "#/components/schemas/NextCursor"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/jobs/{job}/instances:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    get:
+      operationId: listInstances
+      summary: A job's instances, by key
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - {name: cursor, in: query, description: The next_cursor or the prev_cursor of another page., schema: {type: string}}
+        - {name: prefix, in: query, description: The start of the key in the same case., schema: {type: string}}
+      responses:
+        "200":
+          description: A page of instances.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [instances, next_cursor, prev_cursor]
+                properties:
+                  instances: {type: array, items: {$ref: "#/components/schemas/Job"}}
+                  next_cursor: {$ref: "#/components/schemas/NextCursor"}
+                  prev_cursor: {type: string, description: Empty on the first page.}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/runs/{id}:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
@@ -201,6 +223,25 @@ paths:
         default: {$ref: "#/components/responses/Error"}
   /api/v1/jobs/{job}/backfill:
     parameters: [{$ref: "#/components/parameters/job"}]
+    get:
+      operationId: previewBackfill
+      summary: The ticks that a backfill would run
+      parameters:
+        - {name: from, in: query, required: true, schema: {$ref: "#/components/schemas/TimeOrDate"}}
+        - {name: to, in: query, required: true, schema: {$ref: "#/components/schemas/TimeOrDate"}}
+      responses:
+        "200":
+          description: How many there are, with the first and the last.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [ticks, first, last]
+                properties:
+                  ticks: {type: integer}
+                  first: {$ref: "#/components/schemas/Time"}
+                  last: {$ref: "#/components/schemas/Time"}
+        default: {$ref: "#/components/responses/Error"}
     post:
       operationId: backfillJob
       summary: Run up to 1,000 past ticks again, in order
@@ -213,8 +254,8 @@ paths:
               additionalProperties: false
               required: [from, to]
               properties:
-                from: {$ref: "#/components/schemas/Time"}
-                to: {$ref: "#/components/schemas/Time"}
+                from: {$ref: "#/components/schemas/TimeOrDate"}
+                to: {$ref: "#/components/schemas/TimeOrDate"}
       responses:
         "202":
           description: The ticks are queued.
@@ -251,6 +292,7 @@ paths:
               type: object
               additionalProperties: false
               properties:
+                backfill: {type: boolean, description: Only the runs of backfills. 409 if there are none.}
                 run_id: {type: string, description: Only this run; 409 if it is over.}
       responses: *done
   /api/v1/jobs/{job}/schedules:
@@ -368,6 +410,8 @@ components:
             required: [ok]
             properties:
               ok: {type: boolean, const: true}
+              changed: {type: boolean, description: "From resume and cancel, if it can be told: false if there was nothing to end."}
+              paused: {type: boolean, description: "From a job's resume: a wider pause still holds it."}
     Error:
       description: >-
         400 bad input; 401 no token, or a wrong one; 403 not allowed; 404 no such job, instance, run, held lock or route;
@@ -382,6 +426,7 @@ components:
   schemas:
     Time: {type: string, format: date-time}
     TimeOrNull: {type: [string, "null"], format: date-time}
+    TimeOrDate: {type: string, description: "A time, or a whole day in the job's zone.", examples: ["2030-01-31", "2030-01-31T02:30:00Z"]}
     NextCursor: {type: string, description: Empty on the last page.}
     State: {type: string, enum: [idle, running, waiting, paused, disabled]}
     RunStatus:
@@ -427,6 +472,7 @@ components:
             mode: {type: string, enum: [standalone, sentinel, cluster, embedded]}
             warnings: {type: array, items: {type: string}}
             error: {type: string}
+            read_only: {type: boolean, description: "It answers, but is a Redis replica."}
         drift: {type: boolean, description: Live replicas have different jobs.}
         pause: {oneOf: [{$ref: "#/components/schemas/Pause"}, {type: "null"}], description: Of all jobs.}
         blockers: {type: array, items: {$ref: "#/components/schemas/Blocker"}, description: "What holds work up, the oldest first."}
@@ -436,15 +482,28 @@ components:
         pools: {type: array, items: {$ref: "#/components/schemas/Pool"}}
     Pool:
       type: object
-      required: [name, limit, running]
+      required: [name, limit, running, holders, waiting, queue]
       properties:
         name: {type: string}
         limit: {type: integer, description: The lowest that any replica has.}
         running: {type: integer}
+        holders: {type: array, items: {type: string}, description: The ids of those runs.}
+        waiting: {type: integer, maximum: 1000, description: How many jobs wait for a place.}
+        queue:
+          type: array
+          maxItems: 20
+          description: The first of those, in order.
+          items:
+            type: object
+            required: [job, since]
+            properties:
+              job: {type: string}
+              since: {$ref: "#/components/schemas/Time"}
     Pause:
       type: object
-      required: [since, until, reason]
+      required: [since, until, reason, scope]
       properties:
+        scope: {type: string, description: "The job or the instance that was paused, or * for all jobs."}
         since: {$ref: "#/components/schemas/Time"}
         until: {$ref: "#/components/schemas/TimeOrNull"}
         reason: {type: string}
@@ -480,9 +539,10 @@ components:
         clock_offset_ms: {type: integer, format: int64, description: Its clock less Redis's.}
         config_hash: {type: string}
         config_error: {type: string, description: Why its last reload failed.}
+        restarted: {type: boolean, description: "It is silent, and another of its name has started since."}
     Job:
       type: object
-      required: [name, description, schedule, timezone, state, reason, next_run, last_success_at, last_run, lock, pause, failing]
+      required: [name, description, schedule, timezone, state, reason, next_run, last_success_at, last_run, lock, pause, failing, failure, overlap, keeps_output, queued]
       properties:
         name: {type: string}
         description: {type: string}
@@ -493,6 +553,19 @@ components:
         needs: {type: array, items: {type: string}, description: The jobs that must succeed first.}
         pool: {type: string}
         failing: {type: boolean, description: "Its last run failed with no retry to follow, or it is a service that has not recovered."}
+        failure: {oneOf: [{$ref: "#/components/schemas/Run"}, {type: "null"}], description: "Its newest record that went wrong, until a run succeeds."}
+        overlap: {type: string, examples: [skip, queue, replace]}
+        keeps_output: {type: boolean}
+        stored: {type: boolean, description: "It is a stored instance, or a job with such."}
+        queued: {type: integer, description: How many entries wait to start.}
+        queue: {type: array, maxItems: 20, items: {$ref: "#/components/schemas/Run"}, description: "The first of those, when one job is asked for."}
+        backfill:
+          type: object
+          description: The ticks of its backfills that are under way or queued.
+          required: [done, total]
+          properties:
+            done: {type: integer}
+            total: {type: integer}
         state: {$ref: "#/components/schemas/State"}
         reason: {type: string, description: Why it waits or is paused.}
         next_run: {$ref: "#/components/schemas/TimeOrNull"}
@@ -545,6 +618,8 @@ components:
         error: {type: string, description: "Why it failed, or did not run."}
         ticks: {type: integer, format: int64}
         retry_id: {type: string, description: The attempt queued after this one.}
+        retry_of: {type: string, description: "The attempt before this one, when the run is asked for by its id."}
+        not_before: {$ref: "#/components/schemas/Time", description: "When it may start, in a job's queue."}
         parent: {type: array, items: {type: string}, description: The ids of the runs that it follows.}
         children: {type: array, items: {type: string}, description: "The ids of up to 100 runs that follow it. Those of jobs that need it are listed only when the run is asked for by its id."}
         waited_seconds: {type: number, description: How long it waited for a place in its pool.}

@@ -102,7 +102,7 @@ func checkAgainstSpec(t *testing.T, method, path string, response *http.Response
 func TestSpecListsEveryRoute(t *testing.T) {
 	var served []string
 	for _, route := range new(handler).routes() {
-		if route.need == visit || strings.HasPrefix(route.path, "/view/") {
+		if route.need == visit || route.need == download || strings.HasPrefix(route.path, "/view/") {
 			continue
 		}
 		name := map[string]string{"GET": "{name}", "POST": "{name}/revoke"}[route.method]

@@ -52,6 +52,19 @@ func (h *handler) job(ctx context.Context, w http.ResponseWriter, r *http.Reques
 	return writeJSON(w, http.StatusOK, job)
 }
 
+func (h *handler) instances(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	query := r.URL.Query()
+	limit, err := parseLimit(query.Get("limit"))
+	if err != nil {
+		return err
+	}
+	page, err := h.scheduler.Instances(ctx, r.PathValue("job"), scheduler.InstanceQuery{Limit: limit, Cursor: query.Get("cursor"), Prefix: query.Get("prefix")})
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, page)
+}
+
 func (h *handler) runs(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
 	query, err := readHistoryQuery(r.URL.Query())
 	if err != nil {

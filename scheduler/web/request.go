@@ -50,6 +50,8 @@ func decodeObject[T any](data []byte, what string, into *T) error {
 			return invalid("%s must be a JSON object, not a JSON %s", what, wrong.Value)
 		case wrong.Type.Kind() == reflect.Int64:
 			return invalid("%s: must be a whole number, not a JSON %s", wrong.Field, wrong.Value)
+		case wrong.Type.Kind() == reflect.Bool:
+			return invalid("%s: must be true or false, not a JSON %s", wrong.Field, wrong.Value)
 		case wrong.Type.Kind() == reflect.Slice:
 			return invalid("%s: must be a list, not a JSON %s", wrong.Field, wrong.Value)
 		}

@@ -83,6 +83,7 @@ type handler struct {
 	mux         *http.ServeMux
 	// followers is a semaphore that bounds the open streams of output.
 	followers chan struct{}
+	census    census
 }
 
 type route struct {
@@ -97,6 +98,7 @@ type endpoint func(context.Context, http.ResponseWriter, *http.Request) error
 
 var (
 	probe          = need{over: theProbes}
+	download       = need{over: theFiles}
 	visit          = need{over: theLogin}
 	list           = need{ActionRead, eachJob}
 	readJob        = need{ActionRead, theJob}
@@ -116,6 +118,8 @@ func (h *handler) routes() []route {
 		{"GET", "/api/v1/jobs", list, h.jobs},
 		{"GET", "/api/v1/jobs/{job}", readJob, h.job},
 		{"GET", "/api/v1/jobs/{job}/runs", readJob, h.runs},
+		{"GET", "/api/v1/jobs/{job}/instances", readJob, h.instances},
+		{"GET", "/api/v1/jobs/{job}/backfill", readJob, h.previewBackfill},
 		{"GET", "/api/v1/jobs/{job}/schedules", readJob, h.schedules},
 		{"GET", "/api/v1/jobs/{job}/schedules/{key}", readJob, h.schedule},
 		{"GET", "/api/v1/runs/{id}", readJob, h.run},
@@ -137,16 +141,18 @@ func (h *handler) routes() []route {
 		{"POST", "/api/v1/replicas/{replica}/forget", controlCluster, h.forget},
 
 		// The dashboard's own, which may change with any release.
-		{"GET", "/{$}", visit, h.page},
-		{"GET", "/ui/{file}", visit, serveAsset},
+		{"GET", "/{$}", download, h.page},
+		{"GET", "/ui/{file}", download, serveAsset},
 		{"POST", "/login", visit, h.login},
 		{"GET", "/login", visit, h.toIssuer},
 		{"GET", "/callback", visit, h.fromIssuer},
-		{"POST", "/logout", visit, logout},
+		{"POST", "/logout", visit, h.logout},
 		{"GET", "/view/login", visit, compressed(h.loginView)},
 		{"GET", "/view/cluster", list, compressed(h.clusterView)},
 		{"GET", "/view/jobs", list, compressed(h.jobsView)},
 		{"GET", "/view/jobs/{job}", readJob, compressed(h.jobView)},
+		{"GET", "/view/jobs/{job}/runs/{id}", readJob, compressed(h.runView)},
+		{"GET", "/view/graph", list, compressed(h.graphView)},
 	}
 }
 

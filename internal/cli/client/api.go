@@ -132,9 +132,20 @@ type Backfilled struct {
 	Ticks int `json:"ticks"`
 }
 
-// Backfill queues a run for each of the job's ticks in a span of time.
-func (c *Client) Backfill(ctx context.Context, job string, from, to time.Time) (Backfilled, error) {
-	return post[Backfilled](ctx, c, jobPath(job)+"/backfill", map[string]string{"from": timestamp(from), "to": timestamp(to)})
+// Backfill queues a run for each of the job's ticks from one time or date through another.
+func (c *Client) Backfill(ctx context.Context, job, from, to string) (Backfilled, error) {
+	return post[Backfilled](ctx, c, jobPath(job)+"/backfill", map[string]string{"from": from, "to": to})
+}
+
+// PreviewBackfill returns the ticks that Backfill would queue.
+func (c *Client) PreviewBackfill(ctx context.Context, job, from, to string) (scheduler.Ticks, error) {
+	return get[scheduler.Ticks](ctx, c, jobPath(job)+"/backfill?"+url.Values{"from": {from}, "to": {to}}.Encode())
+}
+
+// CancelBackfill stops and drops the runs of a job's backfills.
+func (c *Client) CancelBackfill(ctx context.Context, job string) error {
+	_, err := call[struct{}](ctx, c, http.MethodPost, jobPath(job)+"/cancel", []byte(`{"backfill": true}`))
+	return err
 }
 
 // Pause pauses a job for d, or until it is resumed if d is zero.
@@ -147,20 +158,28 @@ func (c *Client) PauseAll(ctx context.Context, d time.Duration, reason string) e
 	return c.postAction(ctx, "/api/v1/pause", pauseFields(d, reason))
 }
 
+// An Outcome is the answer to a request that may find nothing to do.
+type Outcome struct {
+	Changed *bool `json:"changed"`
+}
+
+// Needless reports whether the replica says that there was nothing to do. One of the first release never does.
+func (o Outcome) Needless() bool { return o.Changed != nil && !*o.Changed }
+
 // Resume ends a job's own pause.
-func (c *Client) Resume(ctx context.Context, job string) error {
-	return c.postAction(ctx, jobPath(job)+"/resume", nil)
+func (c *Client) Resume(ctx context.Context, job string) (Outcome, error) {
+	return post[Outcome](ctx, c, jobPath(job)+"/resume", nil)
 }
 
 // ResumeAll ends the pause of the whole cluster.
-func (c *Client) ResumeAll(ctx context.Context) error {
-	return c.postAction(ctx, "/api/v1/resume", nil)
+func (c *Client) ResumeAll(ctx context.Context) (Outcome, error) {
+	return post[Outcome](ctx, c, "/api/v1/resume", nil)
 }
 
 // Cancel stops a job's run and drops what it has queued.
 // If runID is not empty, it cancels that run alone.
-func (c *Client) Cancel(ctx context.Context, job, runID string) error {
-	return c.postAction(ctx, jobPath(job)+"/cancel", map[string]string{"run_id": runID})
+func (c *Client) Cancel(ctx context.Context, job, runID string) (Outcome, error) {
+	return post[Outcome](ctx, c, jobPath(job)+"/cancel", map[string]string{"run_id": runID})
 }
 
 // ForgetReplica vouches that a silent replica is dead.

@@ -94,6 +94,9 @@ func (a *Admin) readCatalog(ctx context.Context, hash string) (catalog, error) {
 			Description: e.Description, Expressions: e.Schedule, Timezone: e.Timezone, RunOn: e.RunOn, Keys: e.Keys,
 			Notifiers: map[string]jobset.Notifier{}, NotifyOn: e.NotifyOn, Needs: e.Needs,
 		}
+		if e.NoOutput {
+			j.OutputLimit = -1
+		}
 		for _, name := range e.Notifiers {
 			j.Notifiers[name] = jobset.Notifier{} // Its name is enough to raise an alert.
 		}

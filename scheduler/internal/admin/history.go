@@ -21,14 +21,26 @@ func (a *Admin) Histories(ctx context.Context, n int, jobs ...string) ([]store.J
 
 // Record returns a run by its id, from the moment it is queued.
 func (a *Admin) Record(ctx context.Context, runID string) (model.Record, error) {
+	r, _, err := a.Attempt(ctx, runID)
+	return r, err
+}
+
+// Attempt is Record, with the id of the attempt before the run if the history still has one.
+func (a *Admin) Attempt(ctx context.Context, runID string) (r model.Record, previous string, err error) {
 	histories, err := a.Histories(ctx, store.AllRecords, model.JobOf(runID))
 	if err != nil {
-		return model.Record{}, err
+		return r, "", err
 	}
-	if r, found := histories[0].Find(runID); found {
-		return r, nil
+	r, found := histories[0].Find(runID)
+	if !found {
+		return r, "", noSuchRun(runID)
 	}
-	return model.Record{}, noSuchRun(runID)
+	for _, earlier := range histories[0].Records {
+		if earlier.Retry == runID {
+			previous = earlier.ID
+		}
+	}
+	return r, previous, nil
 }
 
 // Output writes what is kept of a run's output.

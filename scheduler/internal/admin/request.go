@@ -33,34 +33,12 @@ func (a *Admin) Trigger(ctx context.Context, name string, at, notBefore time.Tim
 	return item.ID, nil
 }
 
-// Backfill queues a job's past ticks from one time through another, and counts them.
-func (a *Admin) Backfill(ctx context.Context, name string, from, to time.Time) (ticks int, err error) {
-	if from.Unix() <= 0 || to.Before(from) {
-		return 0, Refuse(ErrInvalid, "from must lie after 1970, and not after to")
+// takesRequests returns an error if nobody can ask for a run of the job, whatever it is doing.
+func takesRequests(j *jobset.Job, st *model.State) error {
+	if j.Service {
+		return Refuse(ErrInvalid, fmt.Sprintf("job %q is a service, which is kept running: cancel restarts it, and pause stops it", j.Name))
 	}
-	item, err := a.enqueue(ctx, name, nil, func(j *jobset.Job, now model.Millis) (model.Item, error) {
-		return backfillItem(j, from, to, now)
-	})
-	if err != nil {
-		return 0, err
-	}
-	a.log.Info("backfill queued", "job", name, "from", from, "to", to, "ticks", item.More+1)
-	return int(item.More + 1), nil
-}
-
-func backfillItem(j *jobset.Job, from, to time.Time, now model.Millis) (model.Item, error) {
-	item := model.Item{Cause: model.ByBackfill}
-	for tick := j.Schedule.Next(from.Add(-1)); !tick.IsZero() && !tick.After(to) && model.At(tick) <= now; tick = j.Schedule.Next(tick) {
-		if item.Tick == 0 {
-			item.Tick = model.At(tick)
-		} else if item.Through, item.More = model.At(tick), item.More+1; item.More >= policy.MaxBackfill {
-			return item, Refuse(ErrInvalid, fmt.Sprintf("the job has more than %d ticks in that time; backfill it in parts", policy.MaxBackfill))
-		}
-	}
-	if item.Tick == 0 {
-		return item, Refuse(ErrInvalid, "the job has no past tick in that time")
-	}
-	return item, nil
+	return mustExist(j, st)
 }
 
 // enqueue queues the item that newItem makes, and returns it with its id.
@@ -68,10 +46,7 @@ func (a *Admin) enqueue(ctx context.Context, name string, params map[string]stri
 	id := model.RunID(name, store.NewID())
 	return amend(ctx, a, name, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, model.Item, error) {
 		item, err := newItem(j, facts.Now)
-		if j.Service {
-			err = Refuse(ErrInvalid, fmt.Sprintf("job %q is a service, which is kept running: cancel restarts it, and pause stops it", j.Name))
-		}
-		if err = cmp.Or(mustExist(j, st), err); err != nil {
+		if err = cmp.Or(takesRequests(j, st), err); err != nil {
 			return nil, item, err
 		}
 		item.ID, item.Params = id, j.ParamsWith(params)

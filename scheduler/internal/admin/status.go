@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,6 +25,8 @@ type ClusterStatus struct {
 	JobsTotal int
 	Blockers  []model.Blocker
 	Warnings  []string
+	// PoolLines has up to MaxListed of those who wait for each pool.
+	PoolLines map[string][]store.Waiter
 }
 
 // JobStatus is what a job is doing, and why.
@@ -35,8 +38,12 @@ type JobStatus struct {
 	NextDue, LastSuccess model.Millis
 	// LastRun is the newest that started and ended.
 	LastRun *Entry
+	// Failure is the newest record that went wrong, until a run succeeds.
+	Failure *Entry
 	Holder  *lease.Holder
 	Pause   *model.Pause
+	// PauseScope is the job, the instance or the model.AllJobs that Pause was set for.
+	PauseScope string
 	// Instances counts those of a family.
 	Instances int
 
@@ -51,6 +58,14 @@ func (s *JobStatus) Failing() bool {
 		return s.state.Failing
 	}
 	return s.LastRun != nil && !s.LastRun.Status.IsHealthy() && s.LastRun.Retry == ""
+}
+
+// Waiting returns the job's items that have yet to start.
+func (s *JobStatus) Waiting() []model.Item {
+	if s.state == nil {
+		return nil
+	}
+	return s.state.Waiting()
 }
 
 // Cluster describes the cluster, as seen by the replica self. The caller bounds
@@ -73,6 +88,10 @@ func (a *Admin) Cluster(ctx context.Context, self model.Member) (ClusterStatus, 
 	if err != nil {
 		return ClusterStatus{}, err
 	}
+	lines, err := a.store.PoolLines(ctx, slices.Collect(maps.Keys(d.PoolRuns)), MaxListed)
+	if err != nil {
+		return ClusterStatus{}, err
+	}
 	var held, free []JobStatus
 	for _, job := range jobs {
 		if job.Holder != nil {
@@ -81,7 +100,7 @@ func (a *Admin) Cluster(ctx context.Context, self model.Member) (ClusterStatus, 
 			free = append(free, job)
 		}
 	}
-	return ClusterStatus{d.ClusterSnapshot, append(held, free...), len(names), d.blockers(self, jobs, missingJobs), d.hostWarnings()}, nil
+	return ClusterStatus{d.ClusterSnapshot, append(held, free...), len(names), d.blockers(self, jobs, missingJobs), d.hostWarnings(), lines}, nil
 }
 
 // pickJobs picks the jobs to list. If not all fit, those whose lock is held come
@@ -185,6 +204,36 @@ func (q JobQuery) selectNames(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names[start:]), func(name string) bool { return !strings.Contains(strings.ToLower(name), match) })
 }
 
+// Names returns the names of all that Jobs lists, in order. The slice must not be modified.
+func (a *Admin) Names(ctx context.Context) ([]string, error) {
+	d, err := store.Get(ctx, store.ReadTimeout, a.directory)
+	if err != nil {
+		return nil, err
+	}
+	return d.names(), nil
+}
+
+// JobsNamed returns the status of those of up to MaxListed jobs that exist.
+func (a *Admin) JobsNamed(ctx context.Context, names []string) ([]JobStatus, error) {
+	names = slices.Clone(names) // The read can outlive this call.
+	return store.Get(ctx, store.ReadTimeout, func(ctx context.Context) ([]JobStatus, error) {
+		d, err := a.directory(ctx)
+		if err != nil {
+			return nil, err
+		}
+		statuses, err := a.describeJobs(ctx, d, d.getAll(d.scope.Filter(names)))
+		return slices.DeleteFunc(statuses, func(s JobStatus) bool { return s.exists() != nil }), err
+	})
+}
+
+// exists returns ErrNotFound for a stored instance of which nothing is left.
+func (s *JobStatus) exists() error {
+	if s.state.Busy() {
+		return nil
+	}
+	return mustExist(s.Job, s.state)
+}
+
 // Job returns the status of a job that any replica has.
 func (a *Admin) Job(ctx context.Context, name string) (JobStatus, error) {
 	return store.Get(ctx, store.ReadTimeout, func(ctx context.Context) (JobStatus, error) {
@@ -200,10 +249,7 @@ func (a *Admin) Job(ctx context.Context, name string) (JobStatus, error) {
 		if err != nil {
 			return JobStatus{}, err
 		}
-		if st := statuses[0].state; !st.Busy() {
-			err = mustExist(j, st)
-		}
-		return statuses[0], err
+		return statuses[0], statuses[0].exists()
 	})
 }
 
@@ -249,12 +295,15 @@ func (d *directory) describe(j *jobset.Job, history store.JobHistory, holder *le
 	if len(st.Postponed) > 0 {
 		status.NextDue = status.NextDue.Sooner(st.Postponed[0].Ready)
 	}
-	if pause, paused := d.Pauses.Of(j.Name).With(st).Holding(d.Now); paused {
-		status.Pause = &pause
+	pauses := d.Pauses.Of(j.Name).With(st)
+	if i := slices.IndexFunc(pauses[:], func(p model.Pause) bool { return p.Holds(d.Now) }); i >= 0 {
+		bare, _ := model.SplitName(j.Name)
+		status.Pause, status.PauseScope = new(pauses[i]), [...]string{j.Name, bare, model.AllJobs}[i]
 	}
 	status.Activity, status.Reason = d.explain(j, st, holder)
 	for _, r := range history.Records {
 		status.note(Entry{j.Name, r})
 	}
+	status.noteFailure(history.Records)
 	return status
 }

@@ -40,7 +40,7 @@ func (p *CatalogPublisher) entries() []store.CatalogEntry {
 		if j := p.jobs.Get(name); j != nil {
 			entries = append(entries, store.CatalogEntry{
 				Name: j.Name, Description: j.Description, Schedule: j.Expressions, Timezone: j.Timezone, Lock: j.Lock,
-				Overlap: j.Overlap, RunOn: j.RunOn, History: j.History, Disabled: j.Disabled, Fingerprint: j.Fingerprint,
+				Overlap: j.Overlap, RunOn: j.RunOn, History: j.History, Disabled: j.Disabled, NoOutput: j.OutputLimit < 0, Fingerprint: j.Fingerprint,
 				Format: j.Format, Each: j.Each, Keys: j.Keys, Params: j.Params.Rules(), Jitter: j.Jitter, CatchUp: j.CatchUp, Window: j.Window,
 				Silence: j.Silence, Notifiers: slices.Sorted(maps.Keys(j.Notifiers)), NotifyOn: j.NotifyOn, Needs: j.Needs, Pool: j.Pool.Name,
 			})

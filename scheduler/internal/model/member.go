@@ -90,6 +90,24 @@ func (ms Members) DifferFrom(configHash string) bool {
 	return slices.ContainsFunc(ms, func(m Member) bool { return m.ConfigHash != configHash })
 }
 
+// Restarted returns the ids of the silent members in whose place another of the same name has started.
+// Names need not be unique, so this is only for people to see, and each member takes the place of only one.
+func (ms Members) Restarted(now Millis) map[string]bool {
+	restarted, successors := map[string]bool{}, map[string]bool{}
+	for _, old := range ms {
+		if !old.Silent(now) {
+			continue
+		}
+		next := slices.IndexFunc(ms, func(m Member) bool {
+			return m.Name == old.Name && m.Started > old.Started && m.Joined >= old.Seen && !successors[m.ID]
+		})
+		if next >= 0 {
+			restarted[old.ID], successors[ms[next].ID] = true, true
+		}
+	}
+	return restarted
+}
+
 // Drifting reports whether the members have different jobs.
 func (ms Members) Drifting() bool { return len(ms) > 0 && ms.DifferFrom(ms[0].ConfigHash) }
 

@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/solocron/solocron/internal/runstatus"
@@ -68,6 +69,8 @@ type State struct {
 	EndedSeq int64 `json:"ended,omitempty"`
 	// Streak is the newest record, while more ticks that do not run can join it.
 	Streak *Record `json:"streak,omitempty"`
+	// Missed is the newest other record of work that should have run, until a run succeeds. It is only for people to see.
+	Missed *Record `json:"missed,omitempty"`
 
 	// Success is when the job last succeeded, or else when it came into use.
 	Success Millis `json:"success,omitempty"`
@@ -103,6 +106,9 @@ func (s *State) OwedCleanup() *Item {
 func (s *State) Busy() bool {
 	return s.Run != nil || s.Next() != nil || len(s.Inbox)+len(s.Postponed)+len(s.Awaiting) > 0
 }
+
+// Waiting returns all the items that wait, in about the order in which they will start.
+func (s *State) Waiting() []Item { return slices.Concat(s.Queue, s.Inbox, s.Awaiting, s.Postponed) }
 
 // InLine reports whether the job waits to be called to a place in its pool.
 func (s *State) InLine() bool { return s.Ticket != nil && s.Ticket.InLine }
@@ -164,6 +170,8 @@ type Item struct {
 	// Through is the last tick if there are several, and More counts those after the first.
 	Through Millis `json:"through,omitempty"`
 	More    int64  `json:"more,omitempty"`
+	// Total is how many ticks a backfill had at first. It is only for people to see.
+	Total int64 `json:"total,omitempty"`
 
 	Attempt int   `json:"attempt"`
 	Cause   Cause `json:"cause"`

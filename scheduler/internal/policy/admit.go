@@ -210,7 +210,12 @@ func (d *decision) stop(reason string) {
 
 // drop takes the matching items out of the queue, and records why.
 func (d *decision) drop(match func(model.Item) bool, status runstatus.Status, reason string) {
-	d.st.Queue = slices.DeleteFunc(d.st.Queue, func(item model.Item) bool {
+	d.st.Queue = d.without(d.st.Queue, match, status, reason)
+}
+
+// without is drop for any list, which it modifies.
+func (d *decision) without(items []model.Item, match func(model.Item) bool, status runstatus.Status, reason string) []model.Item {
+	return slices.DeleteFunc(items, func(item model.Item) bool {
 		if !match(item) {
 			return false
 		}

@@ -39,7 +39,7 @@ func (d *decision) notRun(item model.Item, status runstatus.Status, reason strin
 	if joins {
 		d.st.Streak = &r
 	} else {
-		d.Records = append(d.Records, r)
+		d.file(&r)
 	}
 	switch {
 	case status == runstatus.Missed:
@@ -49,11 +49,19 @@ func (d *decision) notRun(item model.Item, status runstatus.Status, reason strin
 	}
 }
 
+// file adds a record of work that did not run to the history.
+func (d *decision) file(r *model.Record) {
+	if d.Records = append(d.Records, *r); !r.Status.IsHealthy() {
+		d.st.Missed = r
+	}
+}
+
 // newRecord ends the streak, and returns the next place in the history.
 // Starting from the clock keeps the order when Redis forgets the counter.
 func (d *decision) newRecord() int64 {
 	if d.st.Streak != nil {
-		d.Records, d.st.Streak = append(d.Records, *d.st.Streak), nil
+		d.file(d.st.Streak)
+		d.st.Streak = nil
 	}
 	d.st.Seq = max(d.st.Seq+1, int64(d.Now)*1000)
 	return d.st.Seq
@@ -80,7 +88,7 @@ func (d *decision) recordRun(r model.Record) {
 			d.notice(model.AlertRecovery, "it has succeeded again", r)
 			st.Failing, st.Contrary = false, 0
 		}
-		st.Success, st.Silent = r.Finished, false
+		st.Success, st.Silent, st.Missed = r.Finished, false, nil
 		d.ping(model.PingSuccess)
 	case r.Status == runstatus.Skipped: // The job is alive, though that is no success.
 		d.ping(model.PingSuccess)

@@ -51,6 +51,25 @@ func Cancel(job *Job, old *model.State, facts Facts, id string) (*Plan, error) {
 	})
 }
 
+// ErrNoBackfill is a job that has nothing of a backfill to cancel.
+var ErrNoBackfill = errors.New("no backfill is running or queued")
+
+// CancelBackfill is Cancel for only what stems from a backfill, the job's own or that of a job which it follows.
+func CancelBackfill(job *Job, old *model.State, facts Facts, id string) (*Plan, error) {
+	const reason = "the backfill was canceled on request"
+	stems := func(item model.Item) bool { return item.Began().Backfill != "" }
+	return ask(job, old, facts, id, func(d *decision) error {
+		if old.Run != nil && stems(old.Run.Item) {
+			d.stop(reason)
+		} else if !slices.ContainsFunc(old.Waiting(), stems) {
+			return ErrNoBackfill
+		}
+		d.drop(stems, runstatus.Canceled, reason)
+		d.st.Inbox = d.without(slices.Clone(old.Inbox), stems, runstatus.Canceled, reason)
+		return nil
+	})
+}
+
 // WriteOff ends now the lease of a run whose member is known to be dead. The
 // job's next step then finds the run lost.
 func WriteOff(job *Job, old *model.State, facts Facts, member string) *Plan {

@@ -67,7 +67,7 @@ func Delete(job *Job, old *model.State, facts Facts) *Plan {
 	d := decide(job, old, facts)
 	d.dropAll(runstatus.Canceled, "the schedule was deleted")
 	st := d.st
-	st.Spec, st.Schedules, st.Pause, st.Streak, st.Deleted = nil, nil, nil, nil, true
+	st.Spec, st.Schedules, st.Pause, st.Streak, st.Missed, st.Deleted = nil, nil, nil, nil, nil, true
 	d.Records, d.Purge, d.Dirty = nil, true, true
 	return d.done()
 }

@@ -26,6 +26,7 @@ type CatalogEntry struct {
 	RunOn       map[string]string `json:"run_on,omitempty"`
 	History     int               `json:"history"`
 	Disabled    bool              `json:"disabled,omitempty"`
+	NoOutput    bool              `json:"no_output,omitempty"`
 	// Fingerprint is the job's part of the config's hash. The first release leaves it out.
 	Fingerprint uint64 `json:"fingerprint,omitempty,string"`
 

@@ -15,8 +15,8 @@ type ClusterSnapshot struct {
 	Pauses  model.Pauses
 	// StoredJobs has up to about a thousand of the jobs that have stored instances, whether or not a replica has them.
 	StoredJobs []string
-	// PoolRuns counts the runs that have a place in each pool.
-	PoolRuns map[string]int
+	// PoolRuns has the runs that have a place in each pool.
+	PoolRuns map[string][]string
 }
 
 // Snapshot reads the namespace. Unlike an epochScript, it opens no roll call.
@@ -41,7 +41,7 @@ func (s *Store) Snapshot(ctx context.Context) (ClusterSnapshot, error) {
 		return ClusterSnapshot{}, err
 	}
 
-	c := ClusterSnapshot{Pauses: model.Pauses{}, PoolRuns: map[string]int{}}
+	c := ClusterSnapshot{Pauses: model.Pauses{}, PoolRuns: map[string][]string{}}
 	c.StoredJobs, _ = storedJobs.Val()
 	c.Now = model.Millis(clock[0]*1000 + clock[1]/1000)
 	for _, field := range viewFields {
@@ -49,7 +49,7 @@ func (s *Store) Snapshot(ctx context.Context) (ClusterSnapshot, error) {
 	}
 	c.Now = c.ClockStep.Correct(c.Now)
 	for name, stored := range pools.Val() {
-		c.PoolRuns[name] = placesHeld(stored, c.Now)
+		c.PoolRuns[name] = placeHolders(stored, c.Now)
 	}
 	for id, stored := range members.Val() {
 		m, err := parseMember(id, stored)

@@ -12,6 +12,7 @@ import (
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/scheduler/internal/model"
+	"github.com/solocron/solocron/scheduler/internal/paging"
 )
 
 // A family is a job that has instances. Each instance is kept as a job is, under its
@@ -87,6 +88,19 @@ func indexMoves(c *model.Change) (due, listed, busy string) {
 // Keys returns up to n of a family's keys that follow one, in the order of their bytes.
 func (s *Store) Keys(ctx context.Context, job string, each model.Each, after string, n int) ([]string, error) {
 	return s.Client.ZRangeByLex(ctx, s.keysKey(job, each), &redis.ZRangeBy{Min: "(" + after, Max: "+", Count: int64(n)}).Result()
+}
+
+// KeysFrom returns up to n of the keys of a job's stored instances that have a prefix, going from a cursor in its direction.
+func (s *Store) KeysFrom(ctx context.Context, job, prefix string, from paging.Cursor, n int) ([]string, error) {
+	key, first, last := s.keysKey(job, model.EachStored), "["+prefix, "("+prefix+"\xff"
+	if from.Back {
+		// The client's own method for this swaps the bounds in some releases, and not in others.
+		return s.Client.Do(ctx, "ZRANGE", key, min(last, "("+from.Name), first, "BYLEX", "REV", "LIMIT", 0, n).StringSlice()
+	}
+	if from.Name >= prefix {
+		first = "(" + from.Name
+	}
+	return s.Client.ZRangeByLex(ctx, key, &redis.ZRangeBy{Min: first, Max: last, Count: int64(n)}).Result()
 }
 
 // BusyKeys returns the keys of a job's stored instances that have a run or waiting work.

@@ -82,12 +82,15 @@ func newJobHistory(job, state string, stored []string) (JobHistory, error) {
 	if err != nil {
 		return JobHistory{}, err
 	}
-	h := JobHistory{State: st, Records: make([]model.Record, 0, len(stored)+2)}
+	h := JobHistory{State: st, Records: make([]model.Record, 0, len(stored)+3)}
 	if st.Run != nil {
 		h.Records = append(h.Records, st.Run.Record(runstatus.Running))
 	}
 	if st.Streak != nil {
 		h.Records = append(h.Records, *st.Streak)
+	}
+	if st.Missed != nil {
+		h.Records = append(h.Records, *st.Missed)
 	}
 	for _, text := range stored {
 		var r model.Record
@@ -106,7 +109,7 @@ func (h JobHistory) Find(id string) (model.Record, bool) {
 	if i := slices.IndexFunc(h.Records, func(r model.Record) bool { return r.ID == id }); i >= 0 {
 		return h.Records[i], true
 	}
-	for _, item := range slices.Concat(h.State.Queue, h.State.Inbox, h.State.Postponed, h.State.Awaiting) {
+	for _, item := range h.State.Waiting() {
 		if item.ID == id {
 			return item.Record(runstatus.Queued), true
 		}

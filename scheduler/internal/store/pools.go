@@ -1,9 +1,13 @@
 package store
 
 import (
+	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -51,13 +55,40 @@ func touchesPool(c *model.Change) bool {
 	return c.Grant != nil && c.Grant.Pool.Name != "" || len(poolMoves(c)) > 0
 }
 
-// placesHeld counts the runs that have a place in a pool, given what pools.lua stores for it.
-func placesHeld(stored string, now model.Millis) (n int) {
+// placeHolders returns the runs that have a place in a pool, in order, given what pools.lua stores for it.
+func placeHolders(stored string, now model.Millis) (runs []string) {
 	words := strings.Fields(stored)
 	for i := 1; i+1 < len(words); i += 3 {
 		if expiry, _ := strconv.ParseInt(words[i+1], 10, 64); words[i][0] != '?' && model.Millis(expiry) >= now {
-			n++
+			runs = append(runs, words[i])
 		}
 	}
-	return n
+	slices.Sort(runs)
+	return runs
+}
+
+// A Waiter is a job in the line for a pool.
+type Waiter struct {
+	Job   string
+	Since model.Millis
+}
+
+// PoolLines returns the first n in the line for each of some pools.
+func (s *Store) PoolLines(ctx context.Context, pools []string, n int) (map[string][]Waiter, error) {
+	pipe, answers := s.Client.Pipeline(), make([]*redis.StringSliceCmd, len(pools))
+	for i, pool := range pools {
+		answers[i] = pipe.ZRangeByLex(ctx, s.poolLines, &redis.ZRangeBy{Min: "[" + pool + "\x00", Max: "(" + pool + "\x01", Count: int64(n)})
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		return nil, err
+	}
+	lines := make(map[string][]Waiter, len(pools))
+	for i, pool := range pools {
+		for _, entry := range answers[i].Val() {
+			text, job, _ := strings.Cut(entry[len(pool)+1:], " ")
+			since, _ := strconv.ParseInt(text, 10, 64) // ticketText wrote it
+			lines[pool] = append(lines[pool], Waiter{job, model.Millis(since)})
+		}
+	}
+	return lines, nil
 }
