@@ -100,6 +100,24 @@ jobs:
 	}
 }
 
+func TestAReloadEndsTheOldToken(t *testing.T) {
+	const before, after = "the-token-before-the-reload", "the-token-after-the-reload"
+	w := newWorkdir(t)
+	config := func(token string) string {
+		return "redis: {url: embedded}\nhttp: {token: " + token + "}\njobs:\n  backup: {command: 'true'}\n"
+	}
+	w.write("config.yaml", config(before))
+	r := w.start("a")
+	w.await("a.log", "starting")
+	w.expect(true, "backup", "status", "--url", r.address, "--token", before)
+	w.write("config.yaml", config(after))
+	w.await("a.log", "config reloaded")
+	w.expect(true, "backup", "status", "--url", r.address, "--token", after)
+	if code, _ := r.getWith(t, before, "/status"); code != http.StatusUnauthorized {
+		t.Errorf("the old token gets %d", code)
+	}
+}
+
 func TestTLSFollowsRenewals(t *testing.T) {
 	w := newWorkdir(t)
 	first, second := redistest.NewCertificates(t), redistest.NewCertificates(t)

@@ -9,8 +9,10 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/http/cookiejar"
 	"net/http/httptest"
 	"net/netip"
+	"net/url"
 	"strconv"
 	"strings"
 	"testing"
@@ -176,6 +178,33 @@ func TestLogin(t *testing.T) {
 		t.Errorf("unsafe cookie: %v", cookie)
 	}
 	equal(t, "on another replica", header("Cookie", cookie.Name+"="+cookie.Value).reach(Handler(s, config)), everything)
+}
+
+func TestClustersOnOneHostKeepTheirLoginsApart(t *testing.T) {
+	t.Parallel()
+	s := idle(t)
+	jar, err := cookiejar.New(nil)
+	must(t, err)
+	host := &url.URL{Scheme: "http", Host: "127.0.0.1", Path: "/"}
+	inBrowser := func() caller {
+		request := &http.Request{Header: http.Header{}}
+		for _, cookie := range jar.Cookies(host) {
+			request.AddCookie(cookie)
+		}
+		return caller{header: request.Header}
+	}
+	post := func(h http.Handler, path, body string) {
+		jar.SetCookies(host, inBrowser().send(h, "POST", path, body).Result().Cookies())
+	}
+	first, second := Handler(s, Config{Token: "first", ReadToken: "read"}), Handler(s, Config{Token: "second"})
+	post(first, "/login", `{"token": "first"}`)
+	post(second, "/login", `{"token": "second"}`)
+	equal(t, "the first", inBrowser().reach(first), everything)
+	post(first, "/login", `{"token": "read"}`)
+	equal(t, "the first, with another token", inBrowser().reach(first), reading)
+	post(first, "/logout", "")
+	equal(t, "the first, logged out", inBrowser().reach(first), probes)
+	equal(t, "the second", inBrowser().reach(second), everything)
 }
 
 func TestEveryAnswerIsConfined(t *testing.T) {

@@ -84,7 +84,7 @@ func TestTriggerFollowAndCancelThroughOtherReplicas(t *testing.T) {
 	output, _ := cli(others[0], 0, "logs", start.RunID)
 	wantMatch(t, output, "^hello from ")
 	_, note := cli(others[0], 0, "cancel", "slow")
-	wantMatch(t, note, "was idle")
+	wantMatch(t, note, "Nothing was running")
 }
 
 func TestTriggerWaitsThroughRetries(t *testing.T) {
@@ -114,7 +114,11 @@ func TestTriggerWaitsThroughRetries(t *testing.T) {
 func TestBackfillRunsInOrder(t *testing.T) {
 	_, c := setUp(t, Job{Name: "yearly", Schedule: "@yearly"})
 	a := c.Start("a", "b", "c").Replica("a")
-	out, _ := cli(a, 0, "backfill", "yearly", "--from", "2018-01-01T00:00:00Z", "--to", "2021-01-01T00:00:00Z")
+	out, _ := cli(a, 0, "backfill", "yearly", "--from", "2018-01-01", "--to", "2021-01-01", "--dry-run")
+	wantMatch(t, out, "^would queue 4 ticks of yearly, from 2018-01-01T00:00:00Z through 2021-01-01T00:00:00Z$")
+	_, refusal := cli(a, 1, "cancel", "yearly", "--backfill")
+	wantMatch(t, refusal, "no backfill")
+	out, _ = cli(a, 0, "backfill", "yearly", "--from", "2018-01-01T00:00:00Z", "--to", "2021-01-01")
 	wantMatch(t, out, "^queued 4 ticks of yearly$")
 	c.AwaitStart("yearly", 4)
 	for i, start := range c.Starts("yearly") {
