@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+
+	"github.com/solocron/solocron/internal/duration"
 )
 
 // choice is a flag that takes one of a few words.
@@ -48,6 +50,21 @@ func timeFlag(c *cobra.Command, name, usage string) *time.Time {
 		return nil
 	})
 	return t
+}
+
+// sinceFlag adds --since, for a list of some things.
+func sinceFlag(c *cobra.Command, since *time.Time, things string) {
+	c.Flags().Func("since", "only "+things+" of the last `duration`, such as 12h or 7d, or since an RFC 3339 time", func(text string) (err error) {
+		if *since, err = time.Parse(time.RFC3339, text); err == nil {
+			return nil
+		}
+		d, err := duration.Parse(text)
+		if err != nil {
+			return fmt.Errorf("%w; a time such as 2030-01-31T02:30:00Z will do too", err)
+		}
+		*since = time.Now().Add(-d)
+		return nil
+	})
 }
 
 // paramFlag adds -p, and returns the map that it fills.

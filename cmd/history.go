@@ -12,7 +12,6 @@ import (
 
 	"github.com/solocron/solocron/internal/cli/client"
 	"github.com/solocron/solocron/internal/cli/table"
-	"github.com/solocron/solocron/internal/duration"
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler"
@@ -33,17 +32,7 @@ func (a *app) historyCommand() *cobra.Command {
 	var filter client.Filter
 	asJSON := jsonFlag(c)
 	limit := c.Flags().UintP("limit", "n", 0, fmt.Sprintf("at most `N` records, or all with 0 (default %d; all with --since or --json)", screenful))
-	c.Flags().Func("since", "only records of the last `duration`, such as 12h or 7d, or since an RFC 3339 time", func(text string) (err error) {
-		if filter.Since, err = time.Parse(time.RFC3339, text); err == nil {
-			return nil
-		}
-		d, err := duration.Parse(text)
-		if err != nil {
-			return fmt.Errorf("%w; a time such as 2030-01-31T02:30:00Z will do too", err)
-		}
-		filter.Since = time.Now().Add(-d)
-		return nil
-	})
+	sinceFlag(c, &filter.Since, "records")
 	status := choiceFlag(c, "status", "only records with this status", runstatus.Recorded()...)
 	return remote(c, func(api *client.Client, args []string) error {
 		filter.Limit, filter.Status = int(*limit), scheduler.RunStatus(*status)
@@ -105,7 +94,7 @@ func historyTable(runs []scheduler.Run, zone *time.Location, now time.Time) *tab
 			cells = append(cells, table.Plain(cmp.Or(run.Key, "-")))
 		}
 		cells = append(cells, table.Plain(run.Scheduled.In(zone).Format(time.RFC3339)), statusCell(run.Status), timeCell(run.StartedAt, now),
-			took, replica, table.Plain(string(run.Cause)), attempt, id)
+			took, replica, table.Plain(strings.TrimSuffix(string(run.Cause)+" by "+run.By, " by ")), attempt, id)
 		if withParams {
 			cells = append(cells, table.Plain(cmp.Or(paramsText(*cmp.Or(run.Params, &jobs.Params{})), "-")))
 		}

@@ -4,13 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"math"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/cobra"
 
+	"github.com/solocron/solocron/internal/cli/config"
 	"github.com/solocron/solocron/internal/cli/table"
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/redisconn"
@@ -66,13 +70,24 @@ A lock with a limit is revoked place by place, as NAME#1, NAME#2 and so on.`,
 		Args:    cobra.ExactArgs(1),
 	}
 	asJSON := jsonFlag(c)
-	return withLocks(c, func(locks *lock.Client, args []string) error {
-		holder, err := locks.Revoke(c.Context(), args[0])
+	return withRedis(c, func(rdb redis.UniversalClient, settings config.Redis, args []string) error {
+		locks := newLocks(rdb, settings)
+		defer locks.Close()
+		holder, err := locks.Holder(c.Context(), args[0])
 		if errors.Is(err, lock.ErrFree) {
 			return suggestPlaces(c.Context(), locks, args[0], err)
 		} else if err != nil {
 			return lockFailure(err)
 		}
+		// The scheduler's revoke writes the audit trail. Only the replicas know its limit, so they trim it.
+		s, err := scheduler.New(rdb, scheduler.Config{Namespace: settings.Namespace, AuditLimit: math.MaxInt32, Logger: slog.New(slog.DiscardHandler)})
+		if err == nil {
+			err = s.RevokeFence(asLocalUser(c.Context()), holder.Lock, holder.Fence)
+		}
+		if err != nil {
+			return err
+		}
+		holder.Revoked = true
 		return report(c, *asJSON, lockReport(holder), fmt.Sprintf("revoked %s from %s; it frees when the holder has stopped, at the latest %s",
 			holder.Lock, holder, relative(holder.ExpiresAt, time.Now())))
 	})
@@ -96,6 +111,19 @@ func suggestPlaces(ctx context.Context, locks *lock.Client, name string, free er
 // withLocks gives c the flags that name a Redis, and makes it call run with a
 // lock client for that Redis.
 func withLocks(c *cobra.Command, run func(locks *lock.Client, args []string) error) *cobra.Command {
+	return withRedis(c, func(rdb redis.UniversalClient, settings config.Redis, args []string) error {
+		locks := newLocks(rdb, settings)
+		defer locks.Close()
+		return run(locks, args)
+	})
+}
+
+func newLocks(rdb redis.UniversalClient, settings config.Redis) *lock.Client {
+	return lock.New(rdb, lock.WithNamespace(settings.Namespace), lock.WithWaitReplicas(settings.WaitReplicas))
+}
+
+// withRedis gives c the flags that name a Redis, and makes it call run with a client of that Redis.
+func withRedis(c *cobra.Command, run func(rdb redis.UniversalClient, settings config.Redis, args []string) error) *cobra.Command {
 	redisFlags(c)
 	c.RunE = func(_ *cobra.Command, args []string) error {
 		settings, err := redisSettings(c)
@@ -108,9 +136,7 @@ func withLocks(c *cobra.Command, run func(locks *lock.Client, args []string) err
 			return usageError(err)
 		}
 		defer rdb.Close()
-		locks := lock.New(rdb, lock.WithNamespace(settings.Namespace), lock.WithWaitReplicas(settings.WaitReplicas))
-		defer locks.Close()
-		return run(locks, args)
+		return run(rdb, settings, args)
 	}
 	return c
 }

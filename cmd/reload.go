@@ -121,6 +121,7 @@ func needRestart(a, b config.Settings) []string {
 		"http.listen":         a.HTTP.Listen == b.HTTP.Listen,
 		"http.tls":            a.HTTP.UsesTLS() == b.HTTP.UsesTLS(),
 		"http.external_url":   a.HTTP.ExternalURL == b.HTTP.ExternalURL,
+		"audit_limit":         a.AuditLimit == b.AuditLimit,
 		"replica.name":        a.Replica.Name == b.Replica.Name,
 		"replica.labels":      maps.Equal(a.Replica.Labels, b.Replica.Labels),
 		"replica.max_running": a.Replica.MaxRunning == b.Replica.MaxRunning,

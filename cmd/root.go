@@ -43,6 +43,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.statusCommand(),
 		a.historyCommand(),
 		a.logsCommand(),
+		a.auditCommand(),
 		a.triggerCommand(),
 		a.backfillCommand(),
 		a.pauseCommand(),

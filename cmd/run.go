@@ -14,6 +14,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/spf13/cobra"
 
+	"github.com/solocron/solocron/internal/access"
 	"github.com/solocron/solocron/internal/cli/config"
 	"github.com/solocron/solocron/internal/cli/crontab"
 	"github.com/solocron/solocron/internal/embedded"
@@ -127,7 +128,7 @@ func (a *app) runReplica(ctx context.Context, source *configSource) error {
 	background.Go(func() { (&reloader{source, s, server, log, settings, jobNames(loaded.Jobs)}).run(accepting, hangups) })
 	background.Go(func() { stopOnSignals(alive, stops, log.Logger, drain, s.Interrupt) })
 	defer log.Info("stopped")
-	return s.Run(accepting)
+	return s.Run(access.NewContext(accepting, server.guard)) // The audit trail notes changes to the rules.
 }
 
 // stopOnSignals calls drain at the first signal, and interrupt at the second.
@@ -192,6 +193,7 @@ func schedulerConfig(settings config.Settings, log *slog.Logger) scheduler.Confi
 		WaitReplicas: settings.Redis.WaitReplicas,
 		Durable:      settings.Redis.Durable,
 		MuteWarnings: settings.Redis.MuteWarnings,
+		AuditLimit:   settings.AuditLimit,
 		Logger:       log,
 		QuietOutput:  !settings.Log.Output,
 	}

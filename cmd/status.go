@@ -110,6 +110,9 @@ func printStatus(w io.Writer, status scheduler.Status) error {
 func statusWarnings(status scheduler.Status) (warnings []string) {
 	if pause := status.Pause; pause != nil {
 		warning := "all jobs were paused " + relative(pause.Since, status.Now)
+		if pause.By != "" {
+			warning += " by " + pause.By
+		}
 		if pause.Until != nil {
 			warning += ", and resume " + relative(*pause.Until, status.Now)
 		}

@@ -43,6 +43,9 @@ type Config struct {
 	// the log and the status, such as "persistence". docs/redis.md names them.
 	MuteWarnings []string
 
+	// AuditLimit is how many entries of each action the audit trail keeps. It defaults to 1,000.
+	AuditLimit int
+
 	// Middleware wraps the task of each of this replica's jobs. The first is the outermost.
 	Middleware []Middleware
 
@@ -71,6 +74,9 @@ func (c Config) complete() (Config, error) {
 	}
 	if fault := notNegative(c.WaitReplicas); fault != nil {
 		err = errors.Join(err, fmt.Errorf("WaitReplicas %w", fault))
+	}
+	if fault := notNegative(c.AuditLimit); fault != nil {
+		err = errors.Join(err, fmt.Errorf("AuditLimit %w", fault))
 	}
 	if i := slices.IndexFunc(c.Middleware, func(m Middleware) bool { return m == nil }); i >= 0 {
 		err = errors.Join(err, fmt.Errorf("Middleware[%d] is nil", i))

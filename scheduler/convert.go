@@ -22,7 +22,7 @@ func newRun(name string, r model.Record) Run {
 		ID: r.ID, Job: job, Key: key, Scheduled: r.Tick.Time(), Through: timeOrNil(r.Through), Ticks: r.More + 1,
 		Attempt: r.Attempt, Cause: Cause(r.Cause), Status: RunStatus(r.Status), Replica: r.Replica, Fence: r.Fence,
 		StartedAt: timeOrNil(r.Started), FinishedAt: timeOrNil(r.Finished), ExitCode: r.Exit, Error: r.Error, RetryID: r.Retry,
-		CPUSeconds: r.Used.CPU.Seconds(), MaxRSSBytes: r.Used.MaxRSS,
+		By: r.By, CPUSeconds: r.Used.CPU.Seconds(), MaxRSSBytes: r.Used.MaxRSS,
 		Parent: listOrNil(r.Parents), Children: listOrNil(r.Children), WaitedSeconds: r.Waited.Seconds(),
 	}
 	if len(r.Params) > 0 {
@@ -123,7 +123,7 @@ func newLock(h lease.Holder) Lock {
 }
 
 func newPause(p model.Pause, scope string) *Pause {
-	return &Pause{Since: p.Since.Time(), Until: timeOrNil(p.Until), Reason: p.Reason, Scope: scope}
+	return &Pause{Since: p.Since.Time(), Until: timeOrNil(p.Until), Reason: p.Reason, Scope: scope, By: p.By}
 }
 
 func timeOrNil(m model.Millis) *time.Time {

@@ -173,7 +173,8 @@ type Pause struct {
 	Since  time.Time  `json:"since"`
 	Until  *time.Time `json:"until"` // nil: until it is resumed
 	Reason string     `json:"reason"`
-	Scope  string     `json:"scope"` // the job or the instance that was paused, or * for all jobs
+	Scope  string     `json:"scope"`        // the job or the instance that was paused, or * for all jobs
+	By     string     `json:"by,omitempty"` // who asked for it: see WithActor
 }
 
 // Run is a record in a job's history: an attempt at a tick, or consecutive
@@ -196,6 +197,7 @@ type Run struct {
 	RetryID    string     `json:"retry_id,omitempty"`   // the attempt queued after this one
 	RetryOf    string     `json:"retry_of,omitempty"`   // the attempt before this one; only Record gives it
 	NotBefore  *time.Time `json:"not_before,omitempty"` // when it may start; only in a job's Queue
+	By         string     `json:"by,omitempty"`         // who asked for a trigger or a backfill: see WithActor
 
 	Key    string       `json:"key,omitempty"`    // of an instance, whose Job is the bare name
 	Params *jobs.Params `json:"params,omitempty"` // nil if it has none

@@ -83,7 +83,7 @@ func (s *Scheduler) wire(rdb redis.UniversalClient) {
 	if redisconn.Private(rdb) { // there is no other replica to wait for
 		rollCallTime = 0
 	}
-	db := store.New(lease.NewSpace(rdb, c.Namespace, c.WaitReplicas), store.Config{RollCallTime: rollCallTime, Durable: c.Durable, Clock: &s.clock})
+	db := store.New(lease.NewSpace(rdb, c.Namespace, c.WaitReplicas), store.Config{RollCallTime: rollCallTime, Durable: c.Durable, Clock: &s.clock, AuditLimit: c.AuditLimit})
 
 	s.jobs.Replica, s.jobs.Labels = c.Name, c.Labels
 	s.events = events.NewEmitter(log)
@@ -108,6 +108,7 @@ func (s *Scheduler) wire(rdb redis.UniversalClient) {
 		maintenance.NewStallWatcher(s.id, db, &s.jobs, log),
 		maintenance.NewCatalogPublisher(db, &s.jobs),
 		s.clashes,
+		maintenance.NewConfigAuditor(db, &s.jobs),
 		retention,
 	)
 

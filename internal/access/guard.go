@@ -26,6 +26,7 @@ type Policy struct {
 // A Guard holds the policy in force. It is safe for concurrent use.
 type Guard struct {
 	policy  atomic.Pointer[Policy]
+	version atomic.Int64
 	guesses guesses
 }
 
@@ -37,7 +38,10 @@ func NewGuard(p Policy) *Guard {
 }
 
 // Set replaces the policy.
-func (g *Guard) Set(p Policy) { g.policy.Store(&p) }
+func (g *Guard) Set(p Policy) {
+	g.policy.Store(&p)
+	g.version.Add(1)
+}
 
 // HasTokens reports whether any rule has a token.
 func (g *Guard) HasTokens() bool {

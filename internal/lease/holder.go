@@ -20,9 +20,10 @@ var (
 	inspectSource string
 	inspectScript = NewScript(inspectSource)
 
+	// RevokeLua defines revoke(), for a script that is given a RevokeCall.
 	//go:embed revoke.lua
-	revokeSource string
-	revokeScript = NewScript(revokeSource)
+	RevokeLua    string
+	revokeScript = NewScript(RevokeLua, "revoke() return {}")
 )
 
 // Holder is the content of a held lock, without its token.
@@ -109,9 +110,14 @@ func (s *Space) List(ctx context.Context) ([]Holder, error) {
 // Revoke forbids the renewal of a holder's lease, and tells the holder. The
 // lock frees when the holder has stopped, or at its TTL.
 func (s *Space) Revoke(ctx context.Context, holder Holder) error {
+	_, err := s.Eval(ctx, revokeScript, s.RevokeCall(holder))
+	return err
+}
+
+// RevokeCall returns the keys and the arguments that RevokeLua reads.
+func (s *Space) RevokeCall(holder Holder) *Call {
 	call, lock := s.NewCall(1, 3), cmp.Or(holder.stored, holder.Lock)
 	call.Keys = append(call.Keys, s.LockKey(lock))
 	call.Args = append(call.Args, lock, holder.Fence, s.Hints())
-	_, err := s.Eval(ctx, revokeScript, call)
-	return err
+	return call
 }

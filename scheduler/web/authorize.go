@@ -15,6 +15,8 @@ type Authorizer interface {
 	// those that it may not read. One that follows output asks again as it goes on. So
 	// do slow work once, in middleware, and keep its result in the request's context.
 	// Authorize must be safe for concurrent use, and must not read the body.
+	//
+	// To name the caller in the audit trail, have the middleware use [scheduler.WithActor].
 	Authorize(r *http.Request, op Operation) error
 }
 

@@ -27,7 +27,7 @@ var rights = map[string]string{
 	"POST /login": "nothing", "POST /logout": "nothing", "GET /login": "nothing", "GET /callback": "nothing",
 
 	"GET /status": "any", "GET /openapi.yaml": "any", "GET /api/v1/jobs": "any",
-	"GET /api/v1/locks": "any", "GET /api/v1/locks/{name...}": "any",
+	"GET /api/v1/audit": "any", "GET /api/v1/locks": "any", "GET /api/v1/locks/{name...}": "any",
 	"GET /view/cluster": "any", "GET /view/jobs": "any", "GET /view/graph": "any",
 
 	"GET /api/v1/jobs/{job}":                 "read job",

@@ -148,6 +148,29 @@ paths:
           description: The output that is kept.
           content: {text/plain: {schema: {type: string}}}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/audit:
+    get:
+      operationId: listAudit
+      summary: Who did what, newest first
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+        - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}}
+        - {name: job, in: query, description: "A job with all its instances, or one as job@key.", schema: {type: string}}
+        - {name: by, in: query, schema: {type: string}}
+        - {name: action, in: query, schema: {$ref: "#/components/schemas/AuditAction"}}
+      responses:
+        "200":
+          description: A page, which can be short without being the last.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [entries, next_cursor]
+                properties:
+                  entries: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
+                  next_cursor: {$ref: "#/components/schemas/NextCursor"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/locks:
     get:
       operationId: listLocks
@@ -383,7 +406,7 @@ components:
     token:
       type: http
       scheme: bearer
-      description: http.token, or for GET, http.read_token. Needed once either is set.
+      description: http.token, http.read_token, a token under access, or one of the issuer in http.oidc. Needed once any is set.
   parameters:
     job: {name: job, in: path, required: true, description: "A job, or an instance as job@key.", schema: {type: string}}
     id: {name: id, in: path, required: true, schema: {type: string}}
@@ -507,6 +530,24 @@ components:
         since: {$ref: "#/components/schemas/Time"}
         until: {$ref: "#/components/schemas/TimeOrNull"}
         reason: {type: string}
+        by: {type: string, description: The token or the person that asked for it.}
+    AuditAction:
+      type: string
+      description: A later release may add to these.
+      examples: [trigger, backfill, pause, resume, cancel, revoke, forget, restore, put_schedule, delete_schedule, config]
+    AuditEntry:
+      type: object
+      required: [time, by, action, job, replica, detail]
+      properties:
+        time: {$ref: "#/components/schemas/Time", description: By Redis's clock.}
+        by: {type: string, description: The name of a token or a person. Empty if that is not known.}
+        action: {$ref: "#/components/schemas/AuditAction"}
+        job: {type: string, description: Empty for what is not one job's.}
+        key: {type: string, description: That of an instance. job is then the bare name.}
+        run_id: {type: string}
+        lock: {type: string}
+        replica: {type: string, description: "The one that took the request, or has the config."}
+        detail: {type: string, description: For people. Its words may change.}
     Blocker:
       type: object
       required: [kind, since, until, cause, all_jobs, jobs, jobs_total, replicas, remedy]
@@ -620,6 +661,7 @@ components:
         retry_id: {type: string, description: The attempt queued after this one.}
         retry_of: {type: string, description: "The attempt before this one, when the run is asked for by its id."}
         not_before: {$ref: "#/components/schemas/Time", description: "When it may start, in a job's queue."}
+        by: {type: string, description: The token or the person that asked for a trigger or a backfill.}
         parent: {type: array, items: {type: string}, description: The ids of the runs that it follows.}
         children: {type: array, items: {type: string}, description: "The ids of up to 100 runs that follow it. Those of jobs that need it are listed only when the run is asked for by its id."}
         waited_seconds: {type: number, description: How long it waited for a place in its pool.}

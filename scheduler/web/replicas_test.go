@@ -43,5 +43,6 @@ func TestForgetEndsTheWaitForASilentReplica(t *testing.T) {
 	r.call("POST", "/api/v1/replicas/nobody/forget", "", 404)
 	r.call("POST", "/api/v1/replicas/web%2F2/forget", "", 200)
 	r.await(id, scheduler.RunLost)
+	equal(t, "the audit trail", r.trail("action=forget"), "forget")
 	equal(t, "blockers", len(get[scheduler.Status](r, "/status").Blockers), 0)
 }

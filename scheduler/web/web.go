@@ -126,6 +126,7 @@ func (h *handler) routes() []route {
 		{"GET", "/api/v1/runs/{id}/output", readJob, h.output},
 		{"GET", "/api/v1/locks", list, h.locks},
 		{"GET", "/api/v1/locks/{name...}", list, h.lock},
+		{"GET", "/api/v1/audit", list, h.audit},
 
 		{"POST", "/api/v1/jobs/{job}/trigger", runJob, h.trigger},
 		{"POST", "/api/v1/jobs/{job}/backfill", runJob, h.backfill},
@@ -200,13 +201,16 @@ func (h *handler) knows(r *http.Request) bool {
 
 func (h *handler) guarded(need need, serve endpoint) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
-		defer cancel()
 		permit, err := h.gate.admit(r, need)
 		if err != nil {
 			writeError(w, h.gate.guardOf(r).Throttle(w, r, err))
 			return
 		}
+		if permit != nil && permit.caller != nil {
+			r = r.WithContext(scheduler.WithActor(r.Context(), permit.caller.Name))
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+		defer cancel()
 		if permit != nil {
 			ctx = permit.confine(context.WithValue(ctx, permitKey{}, permit), ActionRead)
 		}

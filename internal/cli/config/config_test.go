@@ -65,6 +65,7 @@ redis:
 http: {listen: off, token: all, read_token: some, external_url: "https://ops.example.com/cron"}
 replica: {name: one, labels: {zone: a}, max_running: 3, drain: 1m}
 log: {level: warn, format: text, output: false}
+audit_limit: 50
 calendars:
   closed: {country: NO, dates: [2030-12-24, 2030-12-27..2030-12-31], schedule: "0 22 * * SAT", for: 4h}
 notifiers:
@@ -116,7 +117,7 @@ func TestEverySetting(t *testing.T) {
 		HTTP{Listen: "off", Token: "all", ReadToken: "some", ExternalURL: "https://ops.example.com/cron"},
 		Replica{"one", map[string]string{"zone": "a"}, 3, time.Minute},
 		Log{"warn", "text", false},
-		nil,
+		nil, 50,
 	}
 	want.Redis.TLS.CAFile, want.Redis.TLS.CertFile, want.Redis.TLS.KeyFile = "/ca", "/cert", "/key"
 	equal(t, c.Settings, want)

@@ -34,6 +34,7 @@ var (
 		key("redis", "Where the cluster keeps its state.", redisKind, func(f *document) *Redis { return &f.Redis }),
 		key("http", "The API, the dashboard and the metrics.", httpKind, func(f *document) *HTTP { return &f.HTTP }),
 		key("access", "Who may do what: a list of rules, each for a token, a group or a person.", listOf(ruleKind), func(f *document) *[]access.Rule { return &f.Access }),
+		key("audit_limit", "How many entries of each action the audit trail keeps. Default: 1000.", integer(1), func(f *document) *int { return &f.AuditLimit }),
 		key("replica", "This process.", replicaKind, func(f *document) *Replica { return &f.Replica }),
 		key("log", "What goes to stderr.", logKind, func(f *document) *Log { return &f.Log }),
 		key("include", "More files of jobs: paths or patterns, relative to this file.", later(listOf(text).schema), func(f *document) **yaml.Node { return &f.include }),

@@ -16,6 +16,8 @@ type Settings struct {
 	Replica Replica
 	Log     Log
 	Access  []access.Rule
+	// AuditLimit is zero for the default.
+	AuditLimit int
 }
 
 // Redis says where the cluster keeps its state.

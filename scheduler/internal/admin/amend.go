@@ -38,6 +38,8 @@ type planner[T any] func(*jobset.Job, *model.State, policy.Facts) (*policy.Plan,
 type amendment[T any] struct {
 	job  *jobset.Job
 	plan planner[T]
+	// entry is for the audit trail. Amendments that share one leave it there once.
+	entry model.AuditEntry
 
 	result T
 	err    error
@@ -57,7 +59,7 @@ type round[T any] struct {
 }
 
 // amend commits one amendment of the job that has a name.
-func amend[T any](ctx context.Context, a *Admin, name string, plan planner[T]) (none T, err error) {
+func amend[T any](ctx context.Context, a *Admin, name string, entry model.AuditEntry, plan planner[T]) (none T, err error) {
 	j, err := a.lookUp(ctx, name)
 	if err != nil {
 		return none, err
@@ -65,15 +67,15 @@ func amend[T any](ctx context.Context, a *Admin, name string, plan planner[T]) (
 	if j.IsFamily() {
 		return none, Refuse(ErrInvalid, fmt.Sprintf("job %q has instances: name one, as in %s@KEY", name, name))
 	}
-	return (&round[T]{Admin: a}).commitOne(ctx, &amendment[T]{job: j, plan: plan})
+	return (&round[T]{Admin: a}).commitOne(ctx, &amendment[T]{job: j, plan: plan, entry: entry})
 }
 
 // amendAll makes the same amendment of many jobs, and returns the first error that any has.
-func (a *Admin) amendAll(ctx context.Context, jobs []*jobset.Job, plan planner[struct{}]) (err error) {
+func (a *Admin) amendAll(ctx context.Context, jobs []*jobset.Job, entry model.AuditEntry, plan planner[struct{}]) (err error) {
 	for batch := range slices.Chunk(jobs, lease.BatchSize) {
 		made := make([]*amendment[struct{}], len(batch))
 		for i, j := range batch {
-			made[i] = &amendment[struct{}]{job: j, plan: plan}
+			made[i] = &amendment[struct{}]{job: j, plan: plan, entry: entry}
 		}
 		if err := (&round[struct{}]{Admin: a, pending: made}).commit(ctx); err != nil {
 			return err
@@ -136,6 +138,9 @@ func (r *round[T]) try(ctx context.Context) error {
 		facts := policy.Facts{Now: view.Now, Seed: rand.Uint64(), View: view, Pauses: pauses}
 		if plan := r.decide(m, loaded[i], facts); plan != nil {
 			sent, plans, batch.Changes = append(sent, m), append(plans, plan), append(batch.Changes, &plan.Change)
+			if batch.Audit = append(batch.Audit, model.AuditEntry{}); plan.Dirty {
+				batch.Audit[len(sent)-1] = m.entry
+			}
 		}
 	}
 	if r.pending = sent; len(sent) == 0 {

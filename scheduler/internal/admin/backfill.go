@@ -10,24 +10,24 @@ import (
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/policy"
-	"github.com/solocron/solocron/scheduler/internal/store"
 )
 
 // Backfill queues a job's past ticks from one time through another, and counts them.
 func (a *Admin) Backfill(ctx context.Context, name string, from, to time.Time) (ticks int, err error) {
-	item, err := a.enqueue(ctx, name, nil, func(j *jobset.Job, now model.Millis) (model.Item, error) {
+	entry := a.newEntry(ctx, model.AuditBackfill, name, timeDetail("from ", from)+timeDetail(" through ", to))
+	item, err := a.enqueue(ctx, entry, nil, func(j *jobset.Job, now model.Millis) (model.Item, error) {
 		return backfillItem(j, from, to, now)
 	})
 	if err != nil {
 		return 0, err
 	}
-	a.log.Info("backfill queued", "job", name, "from", from, "to", to, "ticks", item.Total)
+	a.logOf(ctx).Info("backfill queued", "job", name, "from", from, "to", to, "ticks", item.Total)
 	return int(item.Total), nil
 }
 
 // PreviewBackfill returns the item that Backfill would queue.
 func (a *Admin) PreviewBackfill(ctx context.Context, name string, from, to time.Time) (model.Item, error) {
-	return amend(ctx, a, name, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, model.Item, error) {
+	return amend(ctx, a, name, model.AuditEntry{}, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, model.Item, error) {
 		item, err := backfillItem(j, from, to, facts.Now)
 		return nil, item, cmp.Or(takesRequests(j, st), err)
 	})
@@ -53,16 +53,16 @@ func backfillItem(j *jobset.Job, from, to time.Time, now model.Millis) (model.It
 
 // CancelBackfill stops and drops what stems from a backfill, and leaves the job's other work.
 func (a *Admin) CancelBackfill(ctx context.Context, name string) error {
-	id := store.NewID()
-	_, err := amend(ctx, a, name, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
-		plan, err := policy.CancelBackfill(&j.Job, st, facts, id)
+	entry := a.newEntry(ctx, model.AuditCancel, name, "its backfills")
+	_, err := amend(ctx, a, name, entry, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
+		plan, err := policy.CancelBackfill(&j.Job, st, facts, entry.ID)
 		if errors.Is(err, policy.ErrNoBackfill) {
 			err = cmp.Or(mustExist(j, st), Refuse(ErrConflict, fmt.Sprintf("job %q: %v", name, err)))
 		}
 		return plan, struct{}{}, err
 	})
 	if err == nil {
-		a.log.Info("backfill canceled", "job", name)
+		a.logOf(ctx).Info("backfill canceled", "job", name)
 	}
 	return err
 }

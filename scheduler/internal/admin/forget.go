@@ -19,33 +19,35 @@ import (
 // call's, that for the leases of its runs, and that of the instances which have its name.
 // It first waits until the replica's far commands are sure to be dead too.
 func (a *Admin) ForgetReplica(ctx context.Context, nameOrID string) error {
+	entry := a.newEntry(ctx, model.AuditForget, "", "the replica "+nameOrID)
 	m, err := a.awaitDeath(ctx, nameOrID)
 	if errors.Is(err, ErrNotFound) { // Its instances outlast its place among the members.
-		if found, hostErr := a.forgetHost(ctx, nameOrID); found || hostErr != nil {
+		if found, hostErr := a.forgetHost(ctx, nameOrID, entry); found || hostErr != nil {
 			return hostErr
 		}
 	}
 	if err != nil {
 		return err
 	}
+	entry.Detail = fmt.Sprintf("the replica %s (%s)", m.Name, m.ID)
 	// The member goes last, so that a request which fails halfway can be made again.
-	if err := a.writeOffRuns(ctx, m); err != nil {
+	if err := a.writeOffRuns(ctx, m, entry); err != nil {
 		return err
 	}
-	if _, err := a.forgetHost(ctx, m.Name); err != nil {
+	if _, err := a.forgetHost(ctx, m.Name, entry); err != nil {
 		return err
 	}
-	err = store.Do(ctx, controlTimeout, func(ctx context.Context) error { return a.store.Dismiss(ctx, m.ID) })
+	err = store.Do(ctx, controlTimeout, func(ctx context.Context) error { return a.store.Dismiss(ctx, m.ID, entry) })
 	if errors.Is(err, store.ErrLive) {
 		return replicaIsLive(nameOrID)
 	} else if err == nil {
-		a.log.Warn("a silent replica was taken for dead on request", "name", m.Name, "id", m.ID)
+		a.logOf(ctx).Warn("a silent replica was taken for dead on request", "name", m.Name, "id", m.ID)
 	}
 	return err
 }
 
 // forgetHost has the instances of a replica's name removed. A live replica of that name keeps them.
-func (a *Admin) forgetHost(ctx context.Context, name string) (found bool, err error) {
+func (a *Admin) forgetHost(ctx context.Context, name string, entry model.AuditEntry) (found bool, err error) {
 	d, err := store.Get(ctx, store.ReadTimeout, a.directory)
 	if err != nil {
 		return false, err
@@ -54,7 +56,7 @@ func (a *Admin) forgetHost(ctx context.Context, name string) (found bool, err er
 	for job := range d.hosts {
 		instances = append(instances, d.getAll([]string{model.InstanceName(job, name)})...)
 	}
-	return len(instances) > 0, a.amendAll(ctx, instances, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
+	return len(instances) > 0, a.amendAll(ctx, instances, entry, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
 		return policy.ForgetHost(&j.Job, st, facts), struct{}{}, nil
 	})
 }
@@ -124,7 +126,7 @@ func (a *Admin) closedSnapshot(ctx context.Context) (store.ClusterSnapshot, erro
 }
 
 // writeOffRuns ends the leases of a dead member's runs now.
-func (a *Admin) writeOffRuns(ctx context.Context, m model.Member) error {
+func (a *Admin) writeOffRuns(ctx context.Context, m model.Member, entry model.AuditEntry) error {
 	holders, err := a.Holders(ctx)
 	if err != nil {
 		return err
@@ -133,7 +135,7 @@ func (a *Admin) writeOffRuns(ctx context.Context, m model.Member) error {
 		if holder.Run == "" || holder.Name != m.Name {
 			continue
 		}
-		_, err := amend(ctx, a, model.JobOf(holder.Run), func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
+		_, err := amend(ctx, a, model.JobOf(holder.Run), entry, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
 			return policy.WriteOff(&j.Job, st, facts, m.ID), struct{}{}, nil
 		})
 		if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrInvalid) { // The job may have gone, or have instances now.

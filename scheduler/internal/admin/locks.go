@@ -42,10 +42,12 @@ func (a *Admin) Revoke(ctx context.Context, lock string, fence int64) error {
 		return Refuse(ErrConflict, fmt.Sprintf("the lock %q is no longer held under fence %d", lock, fence))
 	}
 	if err == nil {
-		err = store.Do(ctx, controlTimeout, func(ctx context.Context) error { return a.store.Revoke(ctx, holder) })
+		entry := a.newEntry(ctx, model.AuditRevoke, model.JobOf(holder.Run), fmt.Sprintf("the lock %s, which %s held under fence %d", lock, holder.Name, holder.Fence))
+		entry.Run, entry.Lock = holder.Run, lock
+		err = store.Do(ctx, controlTimeout, func(ctx context.Context) error { return a.store.Revoke(ctx, holder, entry) })
 	}
 	if err == nil {
-		a.log.Warn("lock revoked", "lock", lock, "holder", holder.Name, "fence", holder.Fence)
+		a.logOf(ctx).Warn("lock revoked", "lock", lock, "holder", holder.Name, "fence", holder.Fence)
 	}
 	return err
 }

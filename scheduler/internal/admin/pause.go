@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -46,41 +47,49 @@ func (a *Admin) pause(ctx context.Context, j *jobset.Job, d time.Duration, reaso
 	if d < 0 || utf8.RuneCountInString(reason) > maxReason {
 		return Refuse(ErrInvalid, fmt.Sprintf("a pause cannot have a negative length, or a reason of over %d characters", maxReason))
 	}
-	err := a.changePause(ctx, j, func(p *model.Pause, now model.Millis) {
+	length := "until resumed"
+	detail := length
+	if d > 0 {
+		length = duration.Format(d)
+		detail = "for " + length
+	}
+	if reason != "" {
+		detail += ": " + reason
+	}
+	err := a.changePause(ctx, j, a.newEntry(ctx, model.AuditPause, j.Name, detail), func(p *model.Pause, now model.Millis) {
 		if !p.Holds(now) {
 			p.Since = now
 		}
-		if p.Until, p.Reason = 0, reason; d > 0 {
+		if p.Until, p.Reason, p.By = 0, reason, Actor(ctx); d > 0 {
 			p.Until = now.Add(d)
 		}
 	})
 	if err == nil {
-		length := "until resumed"
-		if d > 0 {
-			length = duration.Format(d)
-		}
-		a.log.Info("paused", "job", j.Name, "for", length, "reason", reason)
+		a.logOf(ctx).Info("paused", "job", j.Name, "for", length, "reason", reason)
 	}
 	return err
 }
 
 func (a *Admin) resume(ctx context.Context, j *jobset.Job) error {
-	err := a.changePause(ctx, j, func(p *model.Pause, now model.Millis) {
+	err := a.changePause(ctx, j, a.newEntry(ctx, model.AuditResume, j.Name, ""), func(p *model.Pause, now model.Millis) {
 		if p.Holds(now) {
 			p.Until = now
 		}
 	})
 	if err == nil {
-		a.log.Info("resumed", "job", j.Name)
+		a.logOf(ctx).Info("resumed", "job", j.Name)
 	}
 	return err
 }
 
-func (a *Admin) changePause(ctx context.Context, j *jobset.Job, change func(*model.Pause, model.Millis)) error {
+func (a *Admin) changePause(ctx context.Context, j *jobset.Job, entry model.AuditEntry, change func(*model.Pause, model.Millis)) error {
 	if j.Each == model.EachStored && !j.IsFamily() {
-		return a.changeOwnPause(ctx, j.Name, change)
+		return a.changeOwnPause(ctx, j.Name, entry, change)
 	}
 	scope := j.Name
+	if scope == model.AllJobs {
+		entry.Job, entry.Detail = "", strings.TrimSpace("all jobs "+entry.Detail)
+	}
 	return store.Do(ctx, controlTimeout, func(ctx context.Context) error {
 		for {
 			view, pauses, err := a.store.Pauses(ctx, model.Watermark{})
@@ -91,7 +100,7 @@ func (a *Admin) changePause(ctx context.Context, j *jobset.Job, change func(*mod
 				p := pauses[scope]
 				change(&p, view.Now)
 				p.Changed = max(view.Now, p.Changed+1)
-				return a.store.SetPause(ctx, scope, p)
+				return a.store.SetPause(ctx, scope, p, entry)
 			}
 			// Replicas are still putting back the pauses that they knew.
 			if err := clock.Sleep(ctx, view.RollCallEnd.Sub(view.Now)); err != nil {
@@ -102,8 +111,8 @@ func (a *Admin) changePause(ctx context.Context, j *jobset.Job, change func(*mod
 }
 
 // changeOwnPause is changePause for a stored instance, which keeps its pause in its state.
-func (a *Admin) changeOwnPause(ctx context.Context, name string, change func(*model.Pause, model.Millis)) error {
-	_, err := amend(ctx, a, name, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
+func (a *Admin) changeOwnPause(ctx context.Context, name string, entry model.AuditEntry, change func(*model.Pause, model.Millis)) error {
+	_, err := amend(ctx, a, name, entry, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
 		p := model.Applying{}.With(st)[0]
 		change(&p, facts.Now)
 		return policy.SetPause(&j.Job, st, facts, p), struct{}{}, mustExist(j, st)

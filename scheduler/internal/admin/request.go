@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/solocron/solocron/scheduler/internal/jobset"
@@ -14,7 +15,8 @@ import (
 
 // Trigger queues a run for the tick at, or else for the second in which it may start.
 func (a *Admin) Trigger(ctx context.Context, name string, at, notBefore time.Time, params map[string]string) (runID string, err error) {
-	item, err := a.enqueue(ctx, name, params, func(_ *jobset.Job, now model.Millis) (model.Item, error) {
+	entry := a.newEntry(ctx, model.AuditTrigger, name, strings.TrimPrefix(timeDetail(", for the tick ", at)+timeDetail(", not before ", notBefore), ", "))
+	item, err := a.enqueue(ctx, entry, params, func(_ *jobset.Job, now model.Millis) (model.Item, error) {
 		item := model.Item{Cause: model.ByHand, Tick: model.At(at), Ready: now}
 		if !notBefore.IsZero() {
 			item.Ready = max(model.At(notBefore.Add(time.Millisecond-1)), now)
@@ -29,7 +31,7 @@ func (a *Admin) Trigger(ctx context.Context, name string, at, notBefore time.Tim
 	if err != nil {
 		return "", err
 	}
-	a.log.Info("job triggered", "job", name, "run", item.ID)
+	a.logOf(ctx).Info("job triggered", "job", name, "run", item.ID)
 	return item.ID, nil
 }
 
@@ -41,15 +43,15 @@ func takesRequests(j *jobset.Job, st *model.State) error {
 	return mustExist(j, st)
 }
 
-// enqueue queues the item that newItem makes, and returns it with its id.
-func (a *Admin) enqueue(ctx context.Context, name string, params map[string]string, newItem func(*jobset.Job, model.Millis) (model.Item, error)) (model.Item, error) {
-	id := model.RunID(name, store.NewID())
-	return amend(ctx, a, name, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, model.Item, error) {
+// enqueue queues the item that newItem makes for an entry's job, and returns it with its id.
+func (a *Admin) enqueue(ctx context.Context, entry model.AuditEntry, params map[string]string, newItem func(*jobset.Job, model.Millis) (model.Item, error)) (model.Item, error) {
+	entry.Run = model.RunID(entry.Job, store.NewID())
+	return amend(ctx, a, entry.Job, entry, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, model.Item, error) {
 		item, err := newItem(j, facts.Now)
 		if err = cmp.Or(takesRequests(j, st), err); err != nil {
 			return nil, item, err
 		}
-		item.ID, item.Params = id, j.ParamsWith(params)
+		item.ID, item.By, item.Params = entry.Run, entry.By, j.ParamsWith(params)
 		if err := j.CheckParams(item.Params); err != nil {
 			return nil, item, Refuse(ErrInvalid, fmt.Sprintf("job %q: %v", j.Name, err))
 		}
@@ -73,7 +75,7 @@ func (a *Admin) Cancel(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	id := store.NewID()
+	entry := a.newEntry(ctx, model.AuditCancel, name, "all of its work")
 	cancel := func(target *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
 		switch {
 		case st.Busy():
@@ -82,31 +84,33 @@ func (a *Admin) Cancel(ctx context.Context, name string) error {
 		case target.Each == model.EachStored:
 			return nil, struct{}{}, mustExist(target, st)
 		}
-		plan, err := policy.Cancel(&target.Job, st, facts, id)
+		plan, err := policy.Cancel(&target.Job, st, facts, entry.ID)
 		return plan, struct{}{}, err
 	}
-	if err := a.amendAll(ctx, targets, cancel); err != nil {
+	if err := a.amendAll(ctx, targets, entry, cancel); err != nil {
 		return err
 	}
-	a.log.Info("job canceled", "job", name)
+	a.logOf(ctx).Info("job canceled", "job", name)
 	return nil
 }
 
 // CancelRun stops one run, or drops it if it waits.
 func (a *Admin) CancelRun(ctx context.Context, runID string) error {
-	name, id := model.JobOf(runID), store.NewID()
+	name := model.JobOf(runID)
 	if name == "" {
 		return noSuchRun(runID)
 	}
-	_, err := amend(ctx, a, name, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
-		plan, err := policy.CancelRun(&j.Job, st, facts, id, runID)
+	entry := a.newEntry(ctx, model.AuditCancel, name, "")
+	entry.Run = runID
+	_, err := amend(ctx, a, name, entry, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
+		plan, err := policy.CancelRun(&j.Job, st, facts, entry.ID, runID)
 		if err != nil {
 			err = Refuse(ErrConflict, fmt.Sprintf("run %q cannot be canceled: %v", runID, err))
 		}
 		return plan, struct{}{}, err
 	})
 	if err == nil {
-		a.log.Info("run canceled", "job", name, "run", runID)
+		a.logOf(ctx).Info("run canceled", "job", name, "run", runID)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/solocron/solocron/internal/lease"
@@ -47,6 +48,7 @@ func (a *Admin) PutSchedules(ctx context.Context, job string, puts []Stored) ([]
 				made[end] = &amendment[Stored]{err: Refuse(ErrInvalid, err.Error())}
 			} else {
 				made[end] = putAmendment(after)
+				made[end].entry = a.newEntry(ctx, model.AuditPutSchedule, after.Name, describeSpec(after.Spec))
 				r.pending = append(r.pending, made[end])
 			}
 		}
@@ -93,6 +95,18 @@ func specify(parser *jobset.Parser, family *jobset.Job, put Stored) (*jobset.Job
 	return instance, nil
 }
 
+// describeSpec leaves out the params, which may be personal, and which a delete must take away.
+func describeSpec(spec *model.Spec) string {
+	text := fmt.Sprintf("%.500s in %s", strings.Join(spec.Schedule, "; "), spec.Timezone)
+	if spec.Start != 0 {
+		text += timeDetail(", from ", spec.Start.Time())
+	}
+	if spec.End != 0 {
+		text += timeDetail(", through ", spec.End.Time())
+	}
+	return text
+}
+
 func putAmendment(after *jobset.Job) *amendment[Stored] {
 	return &amendment[Stored]{job: after, plan: func(before *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, Stored, error) {
 		plan, err := policy.Put(&before.Job, &after.Job, st, facts)
@@ -115,7 +129,7 @@ func (a *Admin) DeleteSchedule(ctx context.Context, job, key string) error {
 	}
 	found := false // is kept across tries, since the next may find the work of one whose reply was lost
 	_, err = (&round[struct{}]{Admin: a, ofSchedules: true}).commitOne(ctx, &amendment[struct{}]{
-		job: instance,
+		job: instance, entry: a.newEntry(ctx, model.AuditDeleteSchedule, instance.Name, ""),
 		plan: func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
 			if found = found || st.Rev != "" && !st.Deleted; !found {
 				return nil, struct{}{}, noSuchInstance(job, key)
@@ -124,7 +138,7 @@ func (a *Admin) DeleteSchedule(ctx context.Context, job, key string) error {
 		},
 	})
 	if err == nil {
-		a.log.Info("schedule deleted", "job", instance.Name)
+		a.logOf(ctx).Info("schedule deleted", "job", instance.Name)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ type Pause struct {
 	// Until is zero for a pause that lasts until it is resumed.
 	Until  Millis `json:"until,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	By     string `json:"by,omitempty"`
 	// Changed decides between two versions of a pause: the later wins.
 	Changed Millis `json:"changed"`
 

@@ -19,6 +19,7 @@ type Record struct {
 	More    int64             `json:"more,omitempty"`
 	Attempt int               `json:"attempt"`
 	Cause   Cause             `json:"cause"`
+	By      string            `json:"by,omitempty"`
 	Params  map[string]string `json:"params,omitempty"`
 	Parents []string          `json:"parents,omitempty"`
 
@@ -52,7 +53,7 @@ type Usage struct {
 func (it Item) Record(status runstatus.Status) Record {
 	return Record{
 		ID: it.ID, Tick: it.Tick, Through: it.Through, More: it.More, Attempt: it.Attempt, Cause: it.Cause,
-		Params: it.Params, Parents: it.Parents(), Status: status,
+		By: it.By, Params: it.Params, Parents: it.Parents(), Status: status,
 	}
 }
 

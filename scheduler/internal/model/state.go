@@ -175,6 +175,8 @@ type Item struct {
 
 	Attempt int   `json:"attempt"`
 	Cause   Cause `json:"cause"`
+	// By is who asked for a trigger or a backfill.
+	By string `json:"by,omitempty"`
 	// Series says that a backfill, a catch-up or a failure has chained the item. It is
 	// one of several that must all run, in order.
 	Series bool `json:"series,omitempty"`

@@ -25,6 +25,8 @@ type Batch struct {
 
 	// Confirm is how long to wait for Redis's replicas.
 	Confirm time.Duration
+	// Audit is nil, or has each change's entry for the audit trail, which may be zero.
+	Audit []model.AuditEntry
 }
 
 // A Result is what became of a change. If all its fields are zero, it was applied.
@@ -41,10 +43,12 @@ type Result struct {
 // ErrStale is a call that was made on a view that no longer holds.
 var ErrStale = errors.New("the view is stale")
 
-var commitScript = epochScript(
+var commitSources = []string{
 	fmt.Sprintf("local RECENT = %d\n", MaxRecent), sectionLayout(),
 	source("states.lua"), source("families.lua"), source("tally.lua"), source("pools.lua"), source("commit.lua"),
-)
+}
+
+var commitScript = epochScript(commitSources...)
 
 // Commit applies a batch. With ErrStale the view is valid, and with
 // lease.ErrUnconfirmed the results too.
@@ -61,13 +65,14 @@ func (s *Store) Commit(ctx context.Context, w model.Watermark, b Batch) (model.V
 	s.appendFamilies(call, b.Changes)
 	s.usePools(call, slices.ContainsFunc(b.Changes, touchesPool))
 	s.appendSections(call, b.Changes)
+	script := s.withAudit(call, b.Audit)
 
 	type reply struct {
 		view model.View
 		rows []string
 	}
 	r, err := lease.Await(ctx, func() (reply, error) {
-		view, rows, err := s.eval(ctx, commitScript, call)
+		view, rows, err := s.eval(ctx, script, call)
 		return reply{view, rows}, err
 	})
 	if r.view.Epoch == 0 {

@@ -21,5 +21,6 @@ if roll and roll.awaited[id] then
 else
   stamp()
 end
+audit({1})
 hint(channel, 'members')
 return answer({})

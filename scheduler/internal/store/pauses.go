@@ -8,7 +8,10 @@ import (
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
-var pausesScript = epochScript(source("pauses.lua"))
+var (
+	pausesScript   = epochScript("return answer(call('HGETALL', PAUSES))")
+	setPauseScript = epochScript(source("audit.lua"), source("pause.lua"))
+)
 
 // Pauses reads every pause.
 func (s *Store) Pauses(ctx context.Context, w model.Watermark) (model.View, model.Pauses, error) {
@@ -34,9 +37,10 @@ func parsePause(scope, stored string) (model.Pause, error) {
 }
 
 // SetPause stores a pause, unless its scope has one that changed later.
-func (s *Store) SetPause(ctx context.Context, scope string, p model.Pause) error {
+func (s *Store) SetPause(ctx context.Context, scope string, p model.Pause, entry model.AuditEntry) error {
 	call := s.newCall(model.Watermark{}, 0, 3)
 	call.Args = append(call.Args, scope, mustJSON(p), s.Hints())
-	_, _, err := s.eval(ctx, pausesScript, call)
+	s.appendAudit(call, entry)
+	_, _, err := s.eval(ctx, setPauseScript, call)
 	return err
 }

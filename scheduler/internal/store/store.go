@@ -42,6 +42,8 @@ type Config struct {
 	Durable bool
 	// Clock says what time to expect in Redis. Without it, no step is noticed.
 	Clock *clock.Clock
+	// AuditLimit is how many entries of each action the audit trail keeps.
+	AuditLimit int
 }
 
 // New returns the store in a space.

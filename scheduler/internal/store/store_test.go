@@ -132,7 +132,7 @@ func TestForgetDeletesAllOfAJobThatNobodyHas(t *testing.T) {
 		id := model.RunID(job, NewID())
 		f.commit(model.Change{Job: job, Old: f.load(job), New: &model.State{Due: 1}, Records: []model.Record{{ID: id, Status: runstatus.Failed, Latest: true}}})
 		f.must(f.Client.HSet(t.Context(), f.outputKey(model.JobOf(id)), id, "output").Err())
-		f.must(f.SetPause(t.Context(), job, model.Pause{Since: 1, Changed: 1}))
+		f.must(f.SetPause(t.Context(), job, model.Pause{Since: 1, Changed: 1}, model.AuditEntry{}))
 		f.must(f.Remember(t.Context(), model.Millis(1+known), []string{job}))
 	}
 	before, _, err := f.Pauses(t.Context(), f.view.Watermark())
