@@ -10,7 +10,7 @@ import (
 )
 
 // Billing runs on the last working day of each month.
-func ExampleJob_Next() {
+func ExampleJob_Next_calendars() {
 	dates, err := holidays.Dates("US")
 	if err != nil {
 		log.Fatal(err)
