@@ -84,7 +84,7 @@ func adaptNotifier(notifier Notifier, namespace string) jobset.Notifier {
 			alert.Count = a.Count
 		}
 		if a.Record != nil {
-			alert.Run = new(newRun(a.Job, *a.Record))
+			alert.Run = new(newRun(a.Job, *a.Record, nil))
 		}
 		return notifier.Notify(ctx, alert)
 	}

@@ -11,12 +11,19 @@ import (
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler/internal/admin"
 	"github.com/solocron/solocron/scheduler/internal/model"
+	"github.com/solocron/solocron/scheduler/internal/policy"
 )
 
 // This file turns the internal types into the exported ones of report.go. The
 // former follow what is stored, and the latter are fixed for good.
 
-func newRun(name string, r model.Record) Run {
+// newRun leaves out what a record says of the jobs that are out of view.
+func newRun(name string, r model.Record, visible scope.Scope) Run {
+	if visible != nil {
+		hidden := func(id string) bool { return !visible.Has(model.JobOf(id)) }
+		r.Parents, r.Children = slices.DeleteFunc(slices.Clone(r.Parents), hidden), slices.DeleteFunc(slices.Clone(r.Children), hidden)
+		r.Error = policy.ConfineReason(r.Error, visible)
+	}
 	job, key := model.SplitName(name)
 	run := Run{
 		ID: r.ID, Job: job, Key: key, Scheduled: r.Tick.Time(), Through: timeOrNil(r.Through), Ticks: r.More + 1,
@@ -34,20 +41,20 @@ func newRun(name string, r model.Record) Run {
 	return run
 }
 
-func newJobStatuses(found []admin.JobStatus) []JobStatus {
+func newJobStatuses(found []admin.JobStatus, visible scope.Scope) []JobStatus {
 	statuses := make([]JobStatus, len(found))
 	for i, status := range found {
-		statuses[i] = newJobStatus(status)
+		statuses[i] = newJobStatus(status, visible)
 	}
 	return statuses
 }
 
-func newJobStatus(s admin.JobStatus) JobStatus {
+func newJobStatus(s admin.JobStatus, visible scope.Scope) JobStatus {
 	j := s.Job
 	status := JobStatus{
 		Name: j.Name, Description: j.Description, Schedule: append([]string{}, j.Expressions...), Timezone: j.Timezone,
 		State: State(s.Activity), Reason: s.Reason, NextRun: timeOrNil(s.NextDue), LastSuccessAt: timeOrNil(s.LastSuccess),
-		Except: j.Except.Names(), Shift: Shift(j.Except.Shift), Needs: slices.Clone(j.Needs), Pool: j.Pool.Name, Failing: s.Failing(),
+		Except: j.Except.Names(), Shift: Shift(j.Except.Shift), Needs: slices.Clone(visible.Filter(j.Needs)), Pool: j.Pool.Name, Failing: s.Failing(),
 		Overlap: Overlap(j.Overlap), KeepsOutput: j.OutputLimit >= 0, Queued: len(s.Waiting()), Stored: j.Each == model.EachStored,
 	}
 	if done, total := s.Backfilled(); total > 0 {
@@ -64,10 +71,10 @@ func newJobStatus(s admin.JobStatus) JobStatus {
 		}
 	}
 	if s.LastRun != nil {
-		status.LastRun = new(newRun(s.LastRun.Job, s.LastRun.Record))
+		status.LastRun = new(newRun(s.LastRun.Job, s.LastRun.Record, visible))
 	}
 	if s.Failure != nil {
-		status.Failure = new(newRun(s.Failure.Job, s.Failure.Record))
+		status.Failure = new(newRun(s.Failure.Job, s.Failure.Record, visible))
 	}
 	if s.Holder != nil {
 		status.Lock = new(newLock(*s.Holder))
@@ -81,10 +88,10 @@ func newJobStatus(s admin.JobStatus) JobStatus {
 // queueShown is how much of a job's or a pool's queue a status has.
 const queueShown = 20
 
-func newQueue(s admin.JobStatus) (queue []Run) {
+func newQueue(s admin.JobStatus, visible scope.Scope) (queue []Run) {
 	items := s.Waiting()
 	for _, item := range items[:min(len(items), queueShown)] {
-		run := newRun(s.Job.Name, item.Record(runstatus.Queued))
+		run := newRun(s.Job.Name, item.Record(runstatus.Queued), visible)
 		run.Through, run.Ticks, run.NotBefore = timeOrNil(item.Through), item.More+1, timeOrNil(item.Ready)
 		queue = append(queue, run)
 	}

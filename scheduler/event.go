@@ -54,7 +54,7 @@ func (s *Scheduler) Observe(f func(Event)) (stop func()) {
 	return s.events.Observe(func(e events.Event) {
 		event := Event{Kind: EventKind(e.Kind), Leases: e.Leases, Duration: e.Duration, Err: e.Err, Notifier: e.Notifier, Dropped: DropReason(e.Dropped)}
 		if e.Job != "" {
-			event.Run = newRun(e.Job, e.Record)
+			event.Run = newRun(e.Job, e.Record, nil)
 		}
 		f(event)
 	})

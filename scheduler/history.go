@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/runstatus"
+	"github.com/solocron/solocron/internal/scope"
 	"github.com/solocron/solocron/scheduler/internal/admin"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
@@ -37,13 +38,13 @@ func (s *Scheduler) History(ctx context.Context, job string, q HistoryQuery) (ru
 	if err != nil {
 		return nil, "", err
 	}
-	return newRuns(entries), next, nil
+	return newRuns(entries, scope.Of(ctx)), next, nil
 }
 
-func newRuns(entries []admin.Entry) []Run {
+func newRuns(entries []admin.Entry, visible scope.Scope) []Run {
 	runs := make([]Run, len(entries))
 	for i, e := range entries {
-		runs[i] = newRun(e.Job, e.Record)
+		runs[i] = newRun(e.Job, e.Record, visible)
 	}
 	return runs
 }
@@ -62,14 +63,14 @@ func (s *Scheduler) Recent(ctx context.Context, jobs []string, n int) (map[strin
 	for i, history := range histories {
 		runs := make([]Run, min(n, len(history.Records)))
 		for k := range runs {
-			runs[k] = newRun(jobs[i], history.Records[k])
+			runs[k] = newRun(jobs[i], history.Records[k], scope.Of(ctx))
 		}
 		if j := s.jobs.Get(jobs[i]); j != nil && j.IsFamily() {
 			entries, err := s.admin.Recent(ctx, j.Name, min(n, admin.MaxListed))
 			if err != nil {
 				return nil, err
 			}
-			runs = newRuns(entries)
+			runs = newRuns(entries, scope.Of(ctx))
 		}
 		recent[jobs[i]] = runs
 	}
@@ -89,7 +90,7 @@ func (s *Scheduler) Record(ctx context.Context, runID string) (Run, error) {
 		}
 		r.Children = append(r.Children, joined...)
 	}
-	run := newRun(model.JobOf(runID), r)
+	run := newRun(model.JobOf(runID), r, scope.Of(ctx))
 	run.RetryOf = previous
 	return run, nil
 }

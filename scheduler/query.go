@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/solocron/solocron/internal/scope"
 	"github.com/solocron/solocron/scheduler/internal/admin"
 )
 
@@ -33,7 +34,7 @@ func (s *Scheduler) Jobs(ctx context.Context, page Page) (jobs []JobStatus, next
 	if err != nil {
 		return nil, "", err
 	}
-	return newJobStatuses(found), next, nil
+	return newJobStatuses(found, scope.Of(ctx)), next, nil
 }
 
 func pageLimit(limit int) (int, error) {
@@ -51,8 +52,8 @@ func (s *Scheduler) Job(ctx context.Context, name string) (JobStatus, error) {
 	if err != nil {
 		return JobStatus{}, err
 	}
-	job := newJobStatus(status)
-	job.Queue = newQueue(status)
+	job := newJobStatus(status, scope.Of(ctx))
+	job.Queue = newQueue(status, scope.Of(ctx))
 	return job, nil
 }
 
@@ -71,7 +72,7 @@ func (s *Scheduler) JobsNamed(ctx context.Context, names []string) ([]JobStatus,
 	if err != nil {
 		return nil, err
 	}
-	return newJobStatuses(found), nil
+	return newJobStatuses(found, scope.Of(ctx)), nil
 }
 
 // Locks returns every held lock of the namespace, programs' locks too, by name.

@@ -74,7 +74,7 @@ func (s *Scheduler) clusterStatus(ctx context.Context) (Status, error) {
 	status.Blockers = newBlockers(cluster.Blockers, cluster.JobsTotal)
 	status.addReplicas(cluster.Members, now)
 	status.Pools = newPools(cluster, scope.Of(ctx))
-	status.Jobs, status.JobsTotal = newJobStatuses(cluster.Jobs), cluster.JobsTotal
+	status.Jobs, status.JobsTotal = newJobStatuses(cluster.Jobs, scope.Of(ctx)), cluster.JobsTotal
 	return status, nil
 }
 
@@ -123,7 +123,7 @@ func (s *Scheduler) localStatus(visible scope.Scope) Status {
 		job := newJobStatus(admin.JobStatus{
 			Job: run.Job, NextDue: run.Job.NextDue(now),
 			Activity: admin.Running, Reason: "Redis is away; the run is stopped if its lease cannot be renewed in time",
-		})
+		}, visible)
 		job.Lock = &Lock{
 			Name: run.Live.Lock, Holder: s.config.Name, RunID: run.Live.ID, Fence: run.Live.Fence,
 			AcquiredAt: run.Live.Started.Time(), ExpiresAt: s.clock.At(run.AliveUntil()).Time(),

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/solocron/solocron/internal/test/redistest"
 	"github.com/solocron/solocron/jobs"
@@ -195,6 +196,41 @@ func TestWhatMayNotBeReadIsAbsent(t *testing.T) {
 	}
 	redis.Heal()
 	redistest.Eventually(t, "our own lock to be revoked", func() bool { return send("POST", "/api/v1/locks/ours.too/revoke").Code == http.StatusOK })
+}
+
+func TestRelationsToWhatMayNotBeReadAreAbsent(t *testing.T) {
+	t.Parallel()
+	parent, link, join, late := succeeding("hidden.parent"), failingJob("ours.link"), succeeding("ours.join"), succeeding("ours.late")
+	parent.Then, link.OnFailure = []string{"ours.link"}, []string{"hidden.child"}
+	join.Schedule, join.Needs = nil, []string{"hidden.parent", "hidden.pooled"}
+	late.Schedule, late.Needs, late.CatchUpWindow = []string{"@every 1s"}, []string{"hidden.pooled"}, time.Second
+	pooled, waiter := exporting(nil), succeeding("ours.waiter")
+	pooled.Name, pooled.Pool = "hidden.pooled", scheduler.Pool{Name: "heavy", Limit: 1}
+	waiter.Pool = pooled.Pool
+	r := start(t, redistest.URL(t), "web-1", Config{}, parent, link, join, late, pooled, waiter, succeeding("hidden.child")).ready()
+	r.trigger("hidden.pooled", scheduler.RunRunning)
+	r.trigger("ours.waiter", scheduler.RunQueued)
+	linked := r.await((*r.trigger("hidden.parent", scheduler.RunSucceeded).Children)[0], scheduler.RunFailed)
+	redistest.Eventually(t, "a missed tick among the failures", func() bool {
+		return strings.Contains(string(r.call("GET", "/view/cluster", "", http.StatusOK)), "it needs hidden.pooled")
+	})
+
+	// One handler serves both, so that what it remembers of the first could reach the second.
+	h := Handler(r.Scheduler, Config{Token: "all", Authorize: allowing(func(op Operation) bool { return strings.HasPrefix(op.Job, "ours") })})
+	for _, route := range new(handler).routes() {
+		for _, job := range []string{"ours.link", "ours.join", "ours.late", "ours.waiter"} {
+			if path := pathFor(route, job, linked.ID); route.method == "GET" && (route.need == list || route.need == readJob || path == "/status") && path != "/openapi.yaml" {
+				header("Authorization", "Bearer all").send(h, "GET", path, "")
+				if body := (caller{}).send(h, "GET", path, "").Body.String(); strings.Contains(body, "hidden") {
+					t.Errorf("%s shows %s", path, body)
+				}
+			}
+		}
+	}
+	contains(t, caller{}.send(h, "GET", "/view/cluster", "").Body.String(), "it needs another job")
+	contains(t, caller{}.send(h, "GET", "/api/v1/jobs/ours.join", "").Body.String(), "for another job to succeed")
+	contains(t, caller{}.send(h, "GET", "/api/v1/audit", "").Body.String(), `"job":"ours.waiter"`)
+	equal(t, "another job's trail", caller{}.send(h, "GET", "/api/v1/audit?job=hidden.parent", "").Code, http.StatusForbidden)
 }
 
 func TestAStreamEndsWithItsRight(t *testing.T) {

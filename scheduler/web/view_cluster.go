@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/solocron/solocron/internal/scope"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -89,7 +90,23 @@ func (h *handler) countJobs(ctx context.Context, view *clusterView, fresh []sche
 	}
 	slices.SortStableFunc(view.Failures, func(a, b failedJob) int { return endOf(b.Failure).Compare(endOf(a.Failure)) })
 	view.Failures = view.Failures[:min(len(view.Failures), failuresShown)]
-	return nil
+	if scope.Of(ctx) == nil {
+		return nil
+	}
+
+	// A record can name other jobs, and the census has each as its last reader saw it.
+	var failed []string
+	for _, job := range view.Failures {
+		failed = append(failed, job.Name)
+	}
+	jobs, err := h.scheduler.JobsNamed(ctx, failed)
+	view.Failures = view.Failures[:0]
+	for _, job := range jobs {
+		if job.Failure != nil {
+			view.Failures = append(view.Failures, failedJob{job.Name, job.Failure})
+		}
+	}
+	return err
 }
 
 func endOf(run *scheduler.Run) time.Time { return *cmp.Or(run.FinishedAt, &run.Scheduled) }

@@ -29,7 +29,9 @@ func (h *handler) describeJob(ctx context.Context, name string) (jobView, error)
 	}
 	view := jobView{job, abilitiesWith(ctx, name), describeSchedules(job), [][2]string{}}
 	if definition, ok := h.scheduler.Definition(job.Name); ok {
-		definition.Then, definition.OnFailure = scope.Of(ctx).Filter(definition.Then), scope.Of(ctx).Filter(definition.OnFailure)
+		for _, related := range []*[]string{&definition.Then, &definition.OnFailure, &definition.Needs} {
+			*related = scope.Of(ctx).Filter(*related)
+		}
 		view.Settings = settings(definition.WithDefaults())
 	}
 	return view, nil

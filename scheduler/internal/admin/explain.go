@@ -108,8 +108,9 @@ func (d *directory) explainNeeds(j *jobset.Job, st *model.State) (Activity, stri
 			backfilled = append(backfilled, s.Run)
 		}
 	}
+	list := func(jobs []string) string { return policy.ListJobs(policy.ConfineJobs(jobs, d.scope)) }
 	lacking := func(runs []string) string {
-		return cmp.Or(policy.ListJobs(policy.Lacking(needs, runs)), policy.ListJobs(needs))
+		return cmp.Or(list(policy.Lacking(needs, runs)), list(needs))
 	}
 	switch {
 	case len(st.Awaiting) > 0:
@@ -123,7 +124,7 @@ func (d *directory) explainNeeds(j *jobset.Job, st *model.State) (Activity, stri
 	case len(ordinary) > 0:
 		return Waiting, "for " + lacking(ordinary) + " to succeed"
 	}
-	return Idle, "it runs after " + policy.ListJobs(needs)
+	return Idle, "it runs after " + list(needs)
 }
 
 // olderThan names the members that do not know a format.

@@ -35,7 +35,7 @@ func (d *decision) trigger(entries []string, item model.Item, r *model.Record) {
 		if !given {
 			followers = []string{entry}
 		} else if len(followers) == 0 { // its items would wait in Redis for good
-			reason := entry + " did not follow: no replica has that job"
+			reason := reasonUnfollowed(entry)
 			r.Error = strings.TrimPrefix(r.Error+"; "+reason, "; ")
 			d.notice(model.AlertMissed, reason, *r)
 		}

@@ -3,7 +3,6 @@ package policy
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/solocron/solocron/internal/duration"
 	"github.com/solocron/solocron/internal/runstatus"
@@ -170,7 +169,7 @@ func (d *decision) giveUpTick(item model.Item, lacking []string) {
 	case paused:
 		d.notRun(item, runstatus.Skipped, PauseReason(pause))
 	case len(lacking) > 0:
-		d.notRun(item, runstatus.Missed, "it needs "+ListJobs(lacking)+", which did not succeed "+limit)
+		d.notRun(item, runstatus.Missed, reasonLacks(lacking, limit))
 	default:
 		d.notRun(item, runstatus.Missed, d.whyMissed(limit))
 	}
@@ -204,13 +203,4 @@ func Lacking(needs, runs []string) []string {
 	return slices.DeleteFunc(slices.Clone(needs), func(job string) bool {
 		return slices.ContainsFunc(runs, func(run string) bool { return model.JobOf(run) == job })
 	})
-}
-
-// ListJobs names the first few of some jobs, for people.
-func ListJobs(jobs []string) string {
-	const most = 5
-	if len(jobs) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(jobs[:most], ", "), len(jobs)-most)
-	}
-	return strings.Join(jobs, ", ")
 }

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -76,5 +75,5 @@ func (d *decision) expireBackfills() {
 	if len(lacking) == 0 {
 		lacking = d.Needs
 	}
-	d.notRun(item, runstatus.Skipped, fmt.Sprintf("%d backfilled runs of jobs that it needs found no match in a backfill of %s", len(runs), ListJobs(lacking)))
+	d.notRun(item, runstatus.Skipped, reasonUnmatched(len(runs), lacking))
 }
