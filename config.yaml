@@ -2,9 +2,9 @@
 # Changes to jobs take effect when this file is saved. See docs/config.md.
 
 redis:
-  # "embedded" serves this machine alone, and forgets on exit. For replicas that
-  # share these jobs, name a Redis here or with --redis: redis://localhost:6379
-  url: embedded
+  # This serves one machine, and keeps its data in a folder beside this file. For
+  # replicas that share these jobs, name a Redis: redis://localhost:6379
+  url: embedded:solocron-data
 
 jobs:
   hello:

@@ -11,9 +11,9 @@ import (
 )
 
 const starterConfig = `redis:
-  # "embedded" serves this machine alone, and forgets on exit. For replicas that
-  # share these jobs, name a Redis: redis://localhost:6379
-  url: embedded
+  # This serves one machine, and keeps its data in a folder beside this file. For
+  # replicas that share these jobs, name a Redis: redis://localhost:6379
+  url: embedded:solocron-data
 
 defaults:
   timezone: UTC

@@ -26,7 +26,7 @@ func (a *app) lockCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "lock",
 		Short: "Hold, list and revoke the locks that jobs and programs share",
-		Long:  "Hold, list and revoke the locks that jobs and programs share. These commands\ntalk straight to Redis, and need no replica.",
+		Long:  "Hold, list and revoke the locks that jobs and programs share. These commands\ntalk straight to Redis, and need no replica, except with embedded:PATH, which its replica serves.",
 	}
 	c.AddCommand(a.lockExecCommand(), a.lockListCommand(), a.lockRevokeCommand())
 	return c

@@ -11,13 +11,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/spf13/cobra"
 
 	"github.com/solocron/solocron/internal/access"
 	"github.com/solocron/solocron/internal/cli/config"
 	"github.com/solocron/solocron/internal/cli/crontab"
-	"github.com/solocron/solocron/internal/embedded"
 	"github.com/solocron/solocron/internal/guardian"
 	"github.com/solocron/solocron/internal/redisconn"
 	"github.com/solocron/solocron/scheduler"
@@ -33,7 +31,7 @@ It reloads when its config changes, and on SIGHUP. On SIGTERM, SIGQUIT or Ctrl-C
 leaves new ticks to the others and waits for its runs; a second signal stops them.`,
 		Example: `  solocron run                                    # the jobs of ./config.yaml
   solocron run -c jobs.yaml --redis redis://db:6379 --listen :7676
-  solocron run --crontab my.crontab --redis embedded`,
+  solocron run --crontab my.crontab --redis embedded:data`,
 		Args: noConfigArg,
 	}
 	// The token has no flag, since ps would show it to every user for as long as the
@@ -156,32 +154,14 @@ func stopOnSignals(ctx context.Context, signals <-chan os.Signal, log *slog.Logg
 	}
 }
 
-// openStore returns a client of Redis, or of an embedded store that it starts.
-func openStore(settings config.Redis) (rdb redis.UniversalClient, closeStore func(), err error) {
-	switch settings.URL {
-	case "":
-		// Replicas that each fell back to a store of their own would each run every job.
-		return nil, nil, usageErrorf("no Redis is named: set redis.url, --redis or SOLOCRON_REDIS to " +
-			"redis://HOST:6379 for replicas that share jobs, or to embedded for this machine alone")
-	case redisconn.EmbeddedURL:
-		store, err := embedded.Start()
-		if err != nil {
-			return nil, nil, err
-		}
-		return store.Client(), store.Close, nil
-	}
-	rdb, err = redisconn.Open(settings.Options())
-	if err != nil {
-		return nil, nil, usageError(err)
-	}
-	return rdb, func() { _ = rdb.Close() }, nil
-}
-
 func schedulerConfig(settings config.Settings, log *slog.Logger) scheduler.Config {
-	if settings.Redis.URL == redisconn.EmbeddedURL {
+	if redisconn.Embedded(settings.Redis.URL) {
 		// The embedded store has no Redis replicas. Like the login and TLS, this setting
 		// is meant for the Redis that the store stands in for.
 		settings.Redis.WaitReplicas = 0
+	}
+	if _, ok := redisconn.Folder(settings.Redis.URL); ok {
+		settings.Redis.Durable = true
 	}
 	return scheduler.Config{
 		Name:         settings.Replica.Name,

@@ -51,6 +51,13 @@ func load(t *testing.T, path string) *config.Config {
 
 func TestStarterConfig(t *testing.T) { load(t, "../config.yaml") }
 
+func TestOneMachineKeepsItsDataInTheStateDirectory(t *testing.T) {
+	url := load(t, "systemd/one-machine.yaml").Redis.URL
+	if !strings.HasPrefix(url, "embedded:/var/lib/solocron/") || !strings.Contains(read(t, "systemd/solocron.service"), "\nStateDirectory=solocron\n") {
+		t.Errorf("the unit does not provide the folder of %s", url)
+	}
+}
+
 func TestDeployedConfigsShareARedis(t *testing.T) {
 	const password = "0123abcd"
 	t.Setenv("REDIS_PASSWORD", password)

@@ -18,7 +18,15 @@ import (
 	"github.com/solocron/solocron/internal/test/redistest"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+// victim, if it is set, is what this process does in place of the tests.
+var victim func()
+
+func TestMain(m *testing.M) {
+	if victim != nil {
+		victim()
+	}
+	goleak.VerifyTestMain(m)
+}
 
 func must[T any](v T, err error) T {
 	if err != nil {

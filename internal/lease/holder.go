@@ -121,3 +121,16 @@ func (s *Space) RevokeCall(holder Holder) *Call {
 	call.Args = append(call.Args, lock, holder.Fence, s.Hints())
 	return call
 }
+
+// Disowned returns the value of a key as it must be once every replica is known to have
+// died. A run's lock stays held, since the run's processes may linger, but no longer
+// names the run. So the run is lost as of its own lease, and not as of that lock's.
+func Disowned(key, value string) string {
+	_, name, _ := strings.Cut(key, "}:")
+	fields := strings.SplitN(value, " ", 7)
+	if !strings.HasPrefix(name, "lock:") || len(fields) != 7 {
+		return value
+	}
+	fields[5] = NoRun
+	return strings.Join(fields, " ")
+}

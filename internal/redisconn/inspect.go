@@ -25,6 +25,7 @@ const (
 	warnVersion     = "version"
 	warnEmbedded    = "embedded"
 	warnSchedules   = "stored_schedules"
+	warnCapacity    = "capacity"
 )
 
 // Level returns how loudly to log the warning.
@@ -41,13 +42,18 @@ type Needs struct {
 	ShortestTTL time.Duration
 	// Disk says that Redis holds stored schedules, which no config can put back.
 	Disk bool
+	// States counts the jobs and instances in an embedded store.
+	States int
 }
+
+// EmbeddedCapacity is how many jobs and instances an embedded store is known to serve.
+const EmbeddedCapacity = 10_000
 
 // diskWarning follows from the other warnings, and is muted apart from them.
 func diskWarning(warnings []Warning) []Warning {
 	for _, w := range warnings {
 		cause := map[string]string{
-			warnEmbedded:    "the embedded store forgets them on exit: use a Redis with appendonly yes",
+			warnEmbedded:    "the embedded store forgets them on exit: use embedded:PATH, or a Redis with appendonly yes",
 			warnPersistence: "Redis has no append-only file, so a restart loses them, or all since its last snapshot: set appendonly to yes",
 		}[w.Kind]
 		if cause != "" {
@@ -59,7 +65,7 @@ func diskWarning(warnings []Warning) []Warning {
 
 // WarningKinds lists the kinds of warning.
 func WarningKinds() []string {
-	return []string{warnEviction, warnMemory, warnPersistence, warnInfo, warnReadOnly, warnSentinel, warnVersion, warnEmbedded, warnSchedules}
+	return []string{warnEviction, warnMemory, warnPersistence, warnInfo, warnReadOnly, warnSentinel, warnVersion, warnEmbedded, warnSchedules, warnCapacity}
 }
 
 // Inspect looks for risky settings on the server that holds key.
@@ -68,11 +74,18 @@ func Inspect(ctx context.Context, rdb redis.UniversalClient, key string, needs N
 	if needs.Disk {
 		warnings = append(warnings, diskWarning(warnings)...)
 	}
+	if needs.States > EmbeddedCapacity {
+		warnings = append(warnings, Warning{warnCapacity, fmt.Sprintf(
+			"the embedded store has over %d jobs and instances, so runs may start late: move to a Redis with dump and restore", EmbeddedCapacity)})
+	}
 	return warnings, err
 }
 
 func inspect(ctx context.Context, rdb redis.UniversalClient, key string, shortestTTL time.Duration) (warnings []Warning, err error) {
 	mode := Mode(rdb)
+	if hasFolder(rdb) {
+		return nil, nil
+	}
 	if mode == "embedded" {
 		return []Warning{{warnEmbedded, "the embedded store serves this machine only, and forgets everything on exit"}}, nil
 	}

@@ -8,11 +8,9 @@ package redisconn
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -46,12 +44,16 @@ const (
 )
 
 // Open returns a client without talking to Redis: a *redis.ClusterClient for a
-// cluster, and otherwise a *redis.Client.
+// cluster, and otherwise a *redis.Client. That of embedded:PATH works while another
+// process serves the store.
 func Open(o Options) (redis.UniversalClient, error) {
+	if folder, ok := Folder(o.URL); ok {
+		return openFolder(folder), nil
+	}
 	t, err := parse(o.URL)
 	switch {
 	case err != nil && CheckURL(o.URL) == nil:
-		return nil, errors.New("the embedded store exists only inside its own process: give the URL of a Redis server")
+		return nil, errors.New("the embedded store exists only inside its own process: give the URL of a Redis server, or keep the store in a folder with embedded:PATH")
 	case err != nil:
 		return nil, err
 	case t.sentinel != nil:
@@ -150,38 +152,6 @@ func (o Options) rotating(username string) func() (string, string) {
 // SecretText returns a file's text without the marks and line breaks that editors and echo add.
 func SecretText(file []byte) string {
 	return strings.TrimRight(strings.TrimPrefix(string(file), "\ufeff"), "\r\n")
-}
-
-// EmbeddedSocket is the file name by which a client knows that a socket leads
-// to another process's embedded store.
-const EmbeddedSocket = "solocron-embedded.sock"
-
-// OpenPrivate returns a client of the embedded store that dial connects to.
-func OpenPrivate(dial func() (net.Conn, error)) *redis.Client {
-	return newClient(&redis.Options{
-		Network: EmbeddedURL, Addr: EmbeddedURL, MaxRetries: resends,
-		Dialer: func(context.Context, string, string) (net.Conn, error) { return dial() },
-	})
-}
-
-// Private reports whether rdb is the embedded store, used by this process alone.
-func Private(rdb redis.UniversalClient) bool {
-	c, ok := rdb.(*redis.Client)
-	return ok && c.Options().Network == EmbeddedURL
-}
-
-// testAddr marks the client of a user's test.
-const testAddr = "solocrontest"
-
-// ForTest returns another client of the embedded store that private is a client of.
-func ForTest(private *redis.Client) *redis.Client {
-	return newClient(&redis.Options{Network: EmbeddedURL, Addr: testAddr, MaxRetries: resends, Dialer: private.Options().Dialer})
-}
-
-// InTest reports whether rdb came from ForTest.
-func InTest(rdb redis.UniversalClient) bool {
-	c, ok := rdb.(*redis.Client)
-	return ok && Private(c) && c.Options().Addr == testAddr
 }
 
 // Mode is "standalone", "sentinel", "cluster" or "embedded". It works on any

@@ -14,6 +14,7 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/solocron/solocron/internal/lease"
+	"github.com/solocron/solocron/internal/embedded"
 	"github.com/solocron/solocron/internal/redisconn"
 	"github.com/solocron/solocron/internal/test/redistest"
 )
@@ -111,6 +112,21 @@ func TestInspect(t *testing.T) {
 	s.Kill()
 	if warnings, err := redisconn.Inspect(t.Context(), s.Client(), "k", redisconn.Needs{}); err == nil {
 		t.Errorf("with Redis down: %q", warnings)
+	}
+}
+
+func TestAFolderIsWarnedOfOnlyPastItsCapacity(t *testing.T) {
+	t.Parallel()
+	store, err := embedded.Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	for over := range 2 {
+		needs := redisconn.Needs{Disk: true, States: redisconn.EmbeddedCapacity + over}
+		if warnings, err := redisconn.Inspect(t.Context(), store.Client(), "k", needs); err != nil || len(warnings) != over {
+			t.Errorf("with %d states: %q, %v", needs.States, warnings, err)
+		}
 	}
 }
 

@@ -13,11 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// EmbeddedURL selects the store inside the process. CheckURL accepts it, but
-// it is not for Open: package embedded starts that store.
-const EmbeddedURL = "embedded"
-
-const validForms = "embedded, host:port, or a URL that starts with redis://, rediss://, unix://, redis+sentinel:// or redis+cluster://"
+const validForms = "embedded, embedded:PATH, host:port, or a URL that starts with redis://, rediss://, unix://, redis+sentinel:// or redis+cluster://"
 
 // errUnescaped stands in for every parser's message that could quote part of a password.
 var errUnescaped = errors.New("the Redis URL is malformed: check its host, port and options, and percent-encode any @ / ? # & % or space in its password, or give the password as redis.password")
@@ -31,7 +27,10 @@ type target struct {
 
 // CheckURL says what is wrong with a URL, without quoting its password.
 func CheckURL(raw string) error {
-	if strings.TrimSpace(raw) == EmbeddedURL {
+	if folder, _ := Folder(raw); strings.HasPrefix(folder, "~") {
+		return errors.New("a ~ in embedded:PATH is not expanded: write the folder out")
+	}
+	if Embedded(raw) {
 		return nil
 	}
 	_, err := parse(raw)
@@ -46,8 +45,8 @@ func Redact(raw string) string {
 	}
 	raw = strings.TrimSpace(raw)
 	u, err := url.Parse(raw)
-	if err != nil || !strings.Contains(raw, "://") {
-		return raw // This is "embedded" or host:port, which has no password.
+	if err != nil || Embedded(raw) || !strings.Contains(raw, "://") {
+		return raw // This is an embedded store or host:port, which has no password.
 	}
 	if _, ok := u.User.Password(); u.User != nil && !ok {
 		u.User = url.User("xxxxx") // redis-cli reads a lone word as the password.

@@ -13,6 +13,9 @@ func TestGoodURLs(t *testing.T) {
 	for _, tt := range []struct{ url, mode, redacted string }{
 		{"h:6379", "standalone", "h:6379"},
 		{"[::1]:6379\n", "standalone", "[::1]:6379"},
+		{"embedded:6379", "standalone", "embedded:6379"},
+		{"embedded:./6379", "embedded", "embedded:./6379"},
+		{"embedded:/var/my data/a@b?#%", "embedded", "embedded:/var/my data/a@b?#%"},
 		{"redis://h", "standalone", "redis://h"},
 		{"redis://u:s3cret@h:1/2", "standalone", "redis://u:xxxxx@h:1/2"},
 		{"redis://:s3@cr%2Fet@h", "standalone", "redis://:xxxxx@h"},
@@ -41,12 +44,15 @@ func TestGoodURLs(t *testing.T) {
 
 func TestBadURLsNameTheCauseAndKeepTheSecret(t *testing.T) {
 	for url, want := range map[string]string{
-		"":                                 "must be embedded, host:port",
-		"embed":                            "must be embedded, host:port",
-		"u:s3cret@h:1":                     "must be embedded, host:port",
-		"h:1,password=s3cret":              "must be embedded, host:port",
-		"http://:s3cret@h":                 "must be embedded, host:port",
-		"redis+ring://h":                   "must be embedded, host:port",
+		"":                                 "must be embedded, embedded:PATH, host:port",
+		"embed":                            "must be embedded, embedded:PATH, host:port",
+		"u:s3cret@h:1":                     "must be embedded, embedded:PATH, host:port",
+		"h:1,password=s3cret":              "must be embedded, embedded:PATH, host:port",
+		"http://:s3cret@h":                 "must be embedded, embedded:PATH, host:port",
+		"redis+ring://h":                   "must be embedded, embedded:PATH, host:port",
+		"embedded:":                        "must be embedded, embedded:PATH",
+		"embedded://u:s3cret@h":            "must be embedded, embedded:PATH",
+		"embedded:~/data":                  "not expanded",
 		"redis://":                         "no host",
 		"redis://:s3cret@:6379":            "no host",
 		"redis://h:99999":                  "from 1 to 65535",

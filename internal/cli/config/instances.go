@@ -158,6 +158,6 @@ func (o origin) warnOfParams(job scheduler.Job, warn func(setting, message strin
 		warn("http", "{{…}} is plain text in body and headers: it is filled only in json and url")
 	}
 	if job.Each.Stored && o.decoder.config.Settings.Redis.URL == redisconn.EmbeddedURL {
-		warn("each", "the embedded store forgets every stored schedule on exit: use a Redis with appendonly yes")
+		warn("each", "the embedded store forgets every stored schedule on exit: use embedded:PATH, or a Redis with appendonly yes")
 	}
 }

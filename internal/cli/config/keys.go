@@ -44,7 +44,7 @@ var (
 	}
 
 	redisKind = object(
-		key("url", "embedded, host:port, or a redis://, rediss://, unix://, redis+sentinel:// or redis+cluster:// URL.", checked("a Redis URL such as redis://host:6379", redisconn.CheckURL), func(r *Redis) *string { return &r.URL }),
+		key("url", "embedded:PATH, embedded, host:port, or a redis://, rediss://, unix://, redis+sentinel:// or redis+cluster:// URL.", redisURL, func(r *Redis) *string { return &r.URL }),
 		key("namespace", "Replicas with one namespace form one cluster. Default: default.", required("a namespace", lease.CheckNamespace), func(r *Redis) *string { return &r.Namespace }),
 		key("username", "Overrides the URL's.", text, func(r *Redis) *string { return &r.Username }),
 		key("password", "Overrides the URL's, and needs no escaping. A ${file:PATH} is read again for each connection.", redisPassword, func(r *Redis) *Redis { return r }),
@@ -57,6 +57,14 @@ var (
 			key("key_file", "The client's key.", filePath, func(r *Redis) *string { return &r.TLS.KeyFile }),
 		), func(r *Redis) *Redis { return r }),
 	)
+
+	anyRedisURL = checked("a Redis URL such as redis://host:6379", redisconn.CheckURL)
+	redisURL    = kind[string]{textSchema, func(d *decoder, n *yaml.Node, into *string) {
+		anyRedisURL.read(d, n, into)
+		if folder, ok := redisconn.Folder(*into); ok {
+			*into = redisconn.FolderURL(d.resolve(folder))
+		}
+	}, asIs[string]}
 
 	wholeFile     = regexp.MustCompile(`^\$\{file:([^}]+)\}$`)
 	redisPassword = kind[Redis]{textSchema, func(d *decoder, n *yaml.Node, into *Redis) {
@@ -102,7 +110,7 @@ func (d *decoder) checkTLS(n *yaml.Node, r Redis) {
 	case (r.TLS.CertFile == "") != (r.TLS.KeyFile == "") && (at.expands() || !hasVariable(n)):
 		at.errorf(n, "needs both cert_file and key_file, or neither")
 	case d.Expand != nil && !d.Expand("redis.url"): // the file's URL may not be the one in use
-	case redisconn.CheckURL(url) == nil && url != redisconn.EmbeddedURL && !strings.HasPrefix(url, "rediss"):
+	case redisconn.CheckURL(url) == nil && !redisconn.Embedded(url) && !strings.HasPrefix(url, "rediss"):
 		at.errorf(n, "is set, but the URL does not use TLS: start it with rediss")
 	}
 }

@@ -56,7 +56,15 @@ func (i *Inspector) Warnings() (texts []string) {
 
 func (i *Inspector) inspect(ctx context.Context) error {
 	jobs := i.jobs.Summary()
-	found, err := redisconn.Inspect(ctx, i.store.Client, i.store.Key("meta"), redisconn.Needs{ShortestTTL: jobs.ShortestTTL, Disk: jobs.Stored})
+	needs := redisconn.Needs{ShortestTTL: jobs.ShortestTTL, Disk: jobs.Stored}
+	if redisconn.Mode(i.store.Client) == "embedded" {
+		states, err := i.store.CountStates(ctx)
+		if err != nil {
+			return err
+		}
+		needs.States = states
+	}
+	found, err := redisconn.Inspect(ctx, i.store.Client, i.store.Key("meta"), needs)
 	if err != nil {
 		return err
 	}

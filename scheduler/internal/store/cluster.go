@@ -73,3 +73,9 @@ func checkDataFormat(meta map[string]string) error {
 	}
 	return nil
 }
+
+// CountStates returns about how many jobs and instances there are. The documented ACL does not allow it.
+func (s *Store) CountStates(ctx context.Context) (int, error) {
+	n, err := s.Client.HLen(ctx, s.states).Result()
+	return int(n), err
+}

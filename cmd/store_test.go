@@ -1,0 +1,70 @@
+//go:build unix
+
+package cmd
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/solocron/solocron/scheduler"
+)
+
+// solocron runs a command in the workdir, and returns all that it printed.
+func (w workdir) solocron(code int, args ...string) string {
+	w.Helper()
+	command := exec.Command("solocron", args...)
+	command.Dir, command.Env = w.dir, append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	out, _ := command.CombinedOutput()
+	if got := command.ProcessState.ExitCode(); got != code {
+		w.Fatalf("%v exited with %d, and not %d:\n%s", args, got, code, out)
+	}
+	return string(out)
+}
+
+func (w workdir) wantIn(text, want string) {
+	w.Helper()
+	if !strings.Contains(text, want) {
+		w.Errorf("there is no %q in:\n%s", want, text)
+	}
+}
+
+func TestAFolderOutlivesItsReplica(t *testing.T) {
+	w := newWorkdir(t)
+	w.write("etc/config.yaml", `redis: {url: "embedded:data"}
+jobs:
+  idle: {command: "true"}
+  long:
+    schedule: "* * * * * *"
+    lock_ttl: 2s
+    command: echo $SOLOCRON_REPLICA >> long; test $SOLOCRON_REPLICA = c || sleep 600
+`)
+	w.wantIn(w.solocron(1, "lock", "list", "--redis", "embedded:etc/data"), "no replica is running on the embedded store in etc/data")
+	a := w.start("a", nil, "-c", "etc/config.yaml")
+	w.await("long", "a")
+	w.wantIn(w.solocron(1, "run", "-c", "etc/config.yaml", "--listen", "off"), "it serves one replica")
+	w.solocron(exitBusy, "lock", "exec", "long", "--wait", "0s", "--redis", "embedded:etc/data", "--", "true")
+	w.solocron(0, "lock", "exec", "other", "-c", "etc/config.yaml", "--", "true")
+	w.solocron(0, "pause", "idle", "--url", "http://"+a.address)
+	a.Kill()
+	leaseEnd := time.Now().Add(2 * time.Second)
+	time.Sleep(time.Until(leaseEnd) + 2*time.Second)
+
+	c := w.start("c", nil, "-c", "etc/config.yaml")
+	w.await("long", "c")
+	w.wantIn(w.solocron(0, "status", "idle", "--url", "http://"+c.address), "paused")
+	var history struct{ Runs []scheduler.Run }
+	w.must(json.Unmarshal([]byte(w.solocron(0, "history", "long", "--json", "--url", "http://"+c.address)), &history))
+	lost := slices.ContainsFunc(history.Runs, func(r scheduler.Run) bool { return r.Status == scheduler.RunLost && r.FinishedAt.Before(leaseEnd) })
+	missed := slices.ContainsFunc(history.Runs, func(r scheduler.Run) bool { return r.Status == scheduler.RunMissed })
+	if !lost || !missed {
+		t.Errorf("the run must be lost as of its lease, and the outage's ticks left to catch_up: %+v", history.Runs)
+	}
+	if log := w.read("c.log"); strings.Contains(log, "forgets") {
+		t.Errorf("the replica warns: %s", log)
+	}
+}
