@@ -55,6 +55,7 @@ linters:
           files:
             - "**/scheduler/internal/admin/*.go"
             - "**/scheduler/internal/alerting/*.go"
+            - "**/scheduler/internal/backup/*.go"
             - "**/scheduler/internal/maintenance/*.go"
             - "**/scheduler/internal/runner/*.go"
           list-mode: lax

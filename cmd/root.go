@@ -59,6 +59,10 @@ func (a *app) rootCommand() *cobra.Command {
 		// Locks.
 		a.lockCommand(),
 
+		// Backups and moves.
+		a.dumpCommand(),
+		a.restoreCommand(),
+
 		// The program itself.
 		a.demoCommand(),
 		a.versionCommand(),

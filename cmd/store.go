@@ -3,13 +3,17 @@ package cmd
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+	"github.com/spf13/cobra"
 
 	"github.com/solocron/solocron/internal/cli/config"
 	"github.com/solocron/solocron/internal/embedded"
 	"github.com/solocron/solocron/internal/redisconn"
+	"github.com/solocron/solocron/scheduler"
 )
 
 // openStore returns a replica's client of Redis, or of an embedded store that it starts.
@@ -49,4 +53,39 @@ func serveFolder(folder string) (rdb redis.UniversalClient, closeStore func(), e
 		return nil, nil, err
 	}
 	return store.Client(), store.Close, nil
+}
+
+// These say whether a command may make an embedded store's folder.
+const mustExist, mayCreate = false, true
+
+// openNamespace returns a scheduler that has no jobs, for a command with redisFlags. A
+// folder's store is reached through its replica or, if none runs, is opened here.
+func openNamespace(c *cobra.Command, create bool) (s *scheduler.Scheduler, closeStore func(), err error) {
+	settings, err := redisSettings(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	logging.Disable()
+	rdb, err := redisconn.Open(settings.Options())
+	if err != nil {
+		return nil, nil, usageError(err)
+	}
+	closeStore = func() { _ = rdb.Close() }
+	if folder, ok := redisconn.Folder(settings.URL); ok && errors.Is(rdb.Ping(c.Context()).Err(), redisconn.ErrNotServed) {
+		closeStore()
+		if !create && !embedded.Exists(folder) {
+			return nil, nil, usageErrorf("there is no embedded store in %s", folder)
+		}
+		store, err := embedded.Open(folder)
+		if err != nil {
+			return nil, nil, err
+		}
+		rdb, closeStore = store.Client(), store.Close
+	}
+	config := schedulerConfig(config.Settings{Redis: settings}, slog.New(slog.DiscardHandler))
+	if s, err = scheduler.New(rdb, config); err != nil {
+		closeStore()
+		return nil, nil, usageError(err)
+	}
+	return s, closeStore, nil
 }

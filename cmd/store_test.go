@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/solocron/solocron/internal/test/redistest"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -67,4 +68,40 @@ jobs:
 	if log := w.read("c.log"); strings.Contains(log, "forgets") {
 		t.Errorf("the replica warns: %s", log)
 	}
+}
+
+func TestFromOneMachineToACluster(t *testing.T) {
+	w := newWorkdir(t)
+	w.write("config.yaml", `redis: {url: "embedded:data"}
+jobs:
+  idle: {command: "true"}
+  backup: {command: solocron dump -c config.yaml nightly.jsonl}
+`)
+	w.wantIn(w.solocron(2, "dump", "-c", "config.yaml", "typo.jsonl"), "there is no embedded store in data")
+	a := w.start("a", nil)
+	a.awaitStatus(t, "the replica is ready", func(s scheduler.Status) bool { return len(s.Replicas) == 1 })
+	w.solocron(0, "pause", "idle", "--url", "http://"+a.address)
+	w.solocron(0, "trigger", "backup", "--wait", "--url", "http://"+a.address)
+	w.wantIn(w.solocron(1, "restore", "-c", "config.yaml", "--replace", "nightly.jsonl"), "live replicas: stop a")
+	a.Signal(os.Interrupt)
+	a.awaitSuccess(t)
+	w.wantIn(w.solocron(1, "restore", "-c", "config.yaml", "nightly.jsonl"), "--replace")
+
+	nightly := w.read("nightly.jsonl")
+	w.wantIn(w.solocron(1, "dump", "-c", "config.yaml", "--namespace", "typo", "nightly.jsonl"), "nothing has ever used it")
+	if info, err := os.Stat(w.path("nightly.jsonl")); err != nil || info.Mode().Perm() != 0o600 || w.read("nightly.jsonl") != nightly {
+		t.Errorf("the backup must be private, and outlive a dump that fails: %v, %v", info.Mode(), err)
+	}
+
+	url := redistest.URL(t)
+	move := exec.Command("sh", "-c", `solocron dump -c config.yaml | solocron restore --redis "$0" --source-stopped`, url)
+	move.Dir = w.dir
+	out, err := move.CombinedOutput()
+	w.wantIn(string(out), "Restored")
+	w.must(err)
+	b := w.start("b", nil, "--redis", url)
+	b.awaitStatus(t, "the pause has moved", func(s scheduler.Status) bool {
+		return slices.ContainsFunc(s.Jobs, func(j scheduler.JobStatus) bool { return j.State == scheduler.StatePaused })
+	})
+	w.wantIn(w.solocron(0, "history", "backup", "--url", "http://"+b.address), "succeeded")
 }

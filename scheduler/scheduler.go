@@ -41,6 +41,7 @@ type Scheduler struct {
 	jobs        jobset.Set
 	clock       clock.Clock
 
+	store     *store.Store
 	events    *events.Emitter
 	engine    *engine.Engine
 	runner    *runner.Runner
@@ -85,6 +86,7 @@ func (s *Scheduler) wire(rdb redis.UniversalClient) {
 	}
 	db := store.New(lease.NewSpace(rdb, c.Namespace, c.WaitReplicas), store.Config{RollCallTime: rollCallTime, Durable: c.Durable, Clock: &s.clock, AuditLimit: c.AuditLimit})
 
+	s.store = db
 	s.jobs.Replica, s.jobs.Labels = c.Name, c.Labels
 	s.events = events.NewEmitter(log)
 	alerts := alerting.Config{Member: s.id, Store: db, Jobs: &s.jobs, Clock: &s.clock, Events: s.events, Log: log}

@@ -3,6 +3,7 @@ package embedded
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,12 @@ import (
 
 	"github.com/solocron/solocron/internal/redisconn"
 )
+
+// Exists reports whether Open would find a store in a folder, rather than make one.
+func Exists(folder string) bool {
+	_, err := os.Stat(filepath.Join(folder, fileName))
+	return !errors.Is(err, fs.ErrNotExist)
+}
 
 // prepareFolder makes the folder private. Jobs' output is in it, and its socket asks for no password.
 func prepareFolder(folder string) error {

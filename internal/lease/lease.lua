@@ -29,7 +29,9 @@ local function text(n)
 end
 
 local head = call('HMGET', META, 'format', 'fence', 'gate', 'queued', 'step_from', 'step_to')
-if head[1] and head[1] ~= FORMAT and tonumber(head[1]) > tonumber(FORMAT) then
+if head[1] == '999' then -- A restore sets this format, which the first release refuses too.
+  return redis.error_reply('RESTORING a restore of this namespace has not ended: wait for it or, if it was interrupted, run it again')
+elseif head[1] and head[1] ~= FORMAT and tonumber(head[1]) > tonumber(FORMAT) then
   return redis.error_reply('FORMAT this namespace is stored in format ' .. head[1] ..
     ' and this release of solocron reads format ' .. FORMAT .. ': upgrade it')
 end

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"strings"
 )
 
@@ -19,7 +20,7 @@ var causes = []struct {
 	{[]string{"WRONGPASS", "invalid password"}, "wrong password or user name for Redis"},
 	{[]string{"NOAUTH"}, "Redis or its Sentinel needs a password: set redis.password, or put it in the URL"},
 	{[]string{"without any password configured"}, "a password was given, but Redis has none"},
-	{[]string{"NOPERM", "The user executing the script", "ACL failure"}, "the Redis user lacks a right that solocron needs (see ACL in docs/redis.md)"},
+	{denials, "the Redis user lacks a right that solocron needs (see ACL in docs/redis.md)"},
 	{[]string{outOfMemory}, "Redis is out of memory: raise maxmemory or free some"},
 	{[]string{readOnly}, "the server is a read-only Redis replica: use the master's address, or Sentinel"},
 	{[]string{"LOADING"}, "Redis is still loading its data"},
@@ -47,6 +48,13 @@ var causes = []struct {
 }
 
 const connectionClosed = "Redis closed the connection (it stopped, or expects TLS or a client certificate)"
+
+var denials = []string{"NOPERM", "The user executing the script", "ACL failure"}
+
+// Denied reports whether err is a refusal by the Redis user's ACL.
+func Denied(err error) bool {
+	return err != nil && slices.ContainsFunc(denials, func(denial string) bool { return strings.Contains(err.Error(), denial) })
+}
 
 const outOfMemory, readOnly = "OOM command", "READONLY"
 

@@ -67,7 +67,10 @@ func (s *Store) Snapshot(ctx context.Context) (ClusterSnapshot, error) {
 }
 
 // checkDataFormat does for plain commands what epoch.lua does for scripts.
-func checkDataFormat(meta map[string]string) error {
+func checkDataFormat(meta Meta) error {
+	if meta.Restoring() {
+		return ErrRestoring
+	}
 	if format, _ := strconv.Atoi(meta["data_format"]); format > model.Format {
 		return fmt.Errorf("the scheduler's data is stored in format %d and this release of solocron reads format %d: upgrade it", format, model.Format)
 	}

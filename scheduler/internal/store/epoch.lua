@@ -107,6 +107,8 @@ local function openRoll(intact)
   end
   -- The highest `seen` of an unfinished call is not kept: `found` is later still.
   roll.found, roll.prior, roll.top = text(view.written), text(view.epoch), '0'
+  -- A restore leaves a loss with no epoch. The dump's source may have run anything until now.
+  if view.epoch == 0 and view.loss ~= 0 then roll.lossy, roll.top = true, text(micros) end
 
   -- Those who answered the last call must answer this one too.
   for id, wait in pairs(roll.awaited) do

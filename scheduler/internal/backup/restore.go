@@ -1,0 +1,87 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/solocron/solocron/scheduler/internal/store"
+)
+
+// These are the reasons for which a restore does not begin.
+var (
+	ErrLive       = errors.New("the namespace has live replicas")
+	ErrNotEmpty   = errors.New("the namespace is not empty")
+	ErrNotStopped = errors.New("the source was not stopped: during the dump a replica was live, or one that had died could still hold a lease")
+)
+
+// Options is scheduler.RestoreOptions.
+type Options struct{ Replace, SourceStopped bool }
+
+// Restore reads a dump once to check it, and once more to write it.
+func Restore(ctx context.Context, s *store.Store, dump io.ReadSeeker, options Options) error {
+	start, err := dump.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return err
+	}
+	// A large dump takes long to check, so the namespace is looked at both before and after.
+	if _, err := vacancy(ctx, s, options); err != nil {
+		return err
+	}
+	end, err := read(dump, func(store.Chunk) error { return ctx.Err() })
+	if err != nil {
+		return err
+	} else if options.SourceStopped && !end.Stopped {
+		return ErrNotStopped
+	}
+	if _, err := dump.Seek(start, io.SeekStart); err != nil {
+		return err
+	}
+	standing, err := vacancy(ctx, s, options)
+	if err != nil {
+		return err
+	}
+
+	restoration, err := s.BeginRestore(ctx, standing)
+	if restoration == nil {
+		return err
+	}
+	if err == nil {
+		end, err = read(dump, func(c store.Chunk) error { return restoration.Add(ctx, c) })
+	}
+	if err == nil {
+		if options.SourceStopped && end.Stopped {
+			end.Since = 0
+		}
+		err = restoration.End(ctx, end.Meta, end.Since)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; nothing may run in the namespace until the restore is run again", err)
+	}
+	return nil
+}
+
+// vacancy returns the standing of a namespace that may be restored into.
+func vacancy(ctx context.Context, s *store.Store, options Options) (store.Standing, error) {
+	standing, err := s.Standing(ctx)
+	if err != nil {
+		return standing, err
+	}
+	var names []string
+	for _, m := range standing.Members {
+		if live(m, standing.Now) {
+			names = append(names, m.Name)
+		}
+	}
+	if slices.Sort(names); len(names) > 0 {
+		return standing, fmt.Errorf("%w: stop %s", ErrLive, strings.Join(names, ", "))
+	}
+	hasData, err := s.HasData(ctx)
+	if hasData && !options.Replace && !standing.Meta.Restoring() {
+		return standing, ErrNotEmpty
+	}
+	return standing, err
+}
