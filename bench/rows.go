@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/solocron/solocron/internal/redisconn"
 	"github.com/solocron/solocron/internal/test/release"
 )
 
@@ -60,6 +61,15 @@ const (
 	bystanderLate    metric = "another job's worst lateness, ms"
 	placeTaken       metric = "until a freed place is taken, median ms"
 
+	fsyncTime     metric = "one fsync, ms"
+	fileSize      metric = "file, MB"
+	fileGrowth    metric = "file, end ÷ middle"
+	heapGrowth    metric = "heap, end ÷ middle"
+	dumpTime      metric = "dump, s"
+	restoreTime   metric = "restore, s"
+	schedulesLost metric = "schedules lost"
+	longestCall   metric = "longest call, ms"
+
 	leasesLost metric = "leases lost"
 	perCall    metric = "renewals a call"
 
@@ -78,6 +88,7 @@ var printOrder = []metric{
 	highestRate, missed, twice, lateMedian, lateP99, runMedian, replicaCPU, redisCPU, totalCPU, redisPerRun, totalPerRun,
 	ready, startCPU, reloadCPU, heap, heapPerJob, idleCalls, statusTime, metricsTime,
 	redisPerSchedule, historyPerRun, putRate, runRate, burstTime, bystanderLate, placeTaken, leasesLost, perCall,
+	fsyncTime, fileSize, fileGrowth, heapGrowth, dumpTime, restoreTime, schedulesLost, longestCall,
 	cycles, trips, clientPerCycle, redisPerCycle, handOver, releaseTime, worstWait, overlaps, longest,
 }
 
@@ -92,6 +103,8 @@ const (
 func rows() []row {
 	const few, many, three, ten = "10000 jobs", "100000 jobs", "3 replicas", "10 replicas"
 	const thousand, million, file, each, stored, tenth = "1000", "1000000", "a file", "a request each", "100000 stored", "10000 stored"
+	const alone, full = "200 jobs", "among 10000 instances"
+	const fewRecords, manyRecords folderRecords = 10_000, 100_000
 	sound := func(of string, more ...target) []target {
 		return append([]target{atMost(0, missed, of), atMost(0, twice, of), atMost(5, longest, of)}, more...)
 	}
@@ -158,6 +171,22 @@ func rows() []row {
 			atMost(1.5, idleCalls, "waiting").over("idle"), atMost(1.5, redisCPU, "waiting").over("idle"),
 			atMost(50, placeTaken, "waiting"), atMost(0, overlaps, "waiting"), atMost(0, missed, "waiting"),
 		},
+	}, {
+		name: "folder", title: "embedded:PATH, 200 jobs each second, alone and among stored schedules",
+		contenders: []contender{{alone, folderLoad{200, 0}.run}, {full, folderLoad{200, redisconn.EmbeddedCapacity - 200}.run}},
+		targets:    []target{atMost(0, missed, alone), atMost(0, twice, alone), atMost(0, missed, full), atMost(0, twice, full)},
+	}, {
+		name: "folder-soak", title: "embedded:PATH, 100,000 runs", once: true,
+		contenders: []contender{{solocron, soakFolder}},
+		targets:    []target{atMost(1.05, fileGrowth, solocron), atMost(1.05, heapGrowth, solocron), atLeast(200, runRate, solocron)},
+	}, {
+		name: "folder-start", title: "embedded:PATH, a start with 10,000 records and with 100,000",
+		contenders: []contender{{fewRecords.name(), fewRecords.run}, {manyRecords.name(), manyRecords.run}},
+		targets:    []target{atMost(3000, ready, manyRecords.name()), atMost(12, startCPU, manyRecords.name()).over(fewRecords.name())},
+	}, {
+		name: "dump", title: "a dump and a restore of 1,000,000 stored schedules", once: true,
+		contenders: []contender{{solocron, dumpAndRestore}},
+		targets:    []target{atMost(0, schedulesLost, solocron), atMost(5, longestCall, solocron)},
 	}, {
 		name: "leases", title: "10,000 leases held for two TTLs of 3 s",
 		contenders: []contender{{solocron, holdLeases}},

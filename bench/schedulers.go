@@ -25,13 +25,18 @@ const (
 
 func jobName(i int) string { return "job-" + strconv.Itoa(i) }
 
-// runSolocron starts a scheduler with every default, history included, but with
-// no log, as gocron has none. stop waits for it.
+// runSolocron is runOn with a client of its own.
 func runSolocron(ctx context.Context, addr string, list []scheduler.Job) (s *scheduler.Scheduler, stop func(), err error) {
 	rdb, err := redisconn.Open(redisconn.Options{URL: addr})
 	if err != nil {
 		return nil, nil, err
 	}
+	return runOn(ctx, rdb, list)
+}
+
+// runOn starts a scheduler with every default, history included, but with
+// no log, as gocron has none. stop waits for it, and closes rdb.
+func runOn(ctx context.Context, rdb redis.UniversalClient, list []scheduler.Job) (s *scheduler.Scheduler, stop func(), err error) {
 	if s, err = scheduler.New(rdb, scheduler.Config{Logger: slog.New(slog.DiscardHandler)}); err != nil {
 		return nil, nil, err
 	}
@@ -57,15 +62,19 @@ func runSolocron(ctx context.Context, addr string, list []scheduler.Job) (s *sch
 
 // startSolocron runs until the process is killed.
 func startSolocron(ctx context.Context, s spec, w *witness) error {
-	list := make([]scheduler.Job, s.Jobs)
+	_, _, err := runSolocron(ctx, s.Addr, tickingJobs(s.Jobs, w))
+	return err
+}
+
+func tickingJobs(n int, w *witness) []scheduler.Job {
+	list := make([]scheduler.Job, n)
 	for i := range list {
 		list[i] = scheduler.Job{Name: jobName(i), Schedule: []string{eachSecond}, Task: jobs.Func(func(_ context.Context, run jobs.Run) error {
 			w.saw(i, run.Scheduled, time.Now())
 			return nil
 		})}
 	}
-	_, _, err := runSolocron(ctx, s.Addr, list)
-	return err
+	return list
 }
 
 // startGocron runs until the process is killed. gocron does not tell a job its

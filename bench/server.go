@@ -70,11 +70,14 @@ func (s *server) memory(ctx context.Context) float64 {
 
 // longestScript returns, in ms, the slowest script since the last reset, or 0
 // if none took half a millisecond. Redis counts time in which it was preempted.
-func (s *server) longestScript(ctx context.Context) (float64, error) {
+func (s *server) longestScript(ctx context.Context) (float64, error) { return s.longest(ctx, "eval") }
+
+// longest is longestScript for the commands with a prefix.
+func (s *server) longest(ctx context.Context, prefix string) (float64, error) {
 	entries, err := s.admin.SlowLogGet(ctx, 20_000).Result()
 	var slowest time.Duration
 	for _, entry := range entries {
-		if strings.HasPrefix(strings.ToLower(entry.Args[0]), "eval") {
+		if strings.HasPrefix(strings.ToLower(entry.Args[0]), prefix) {
 			slowest = max(slowest, entry.Duration)
 		}
 	}

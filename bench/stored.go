@@ -53,17 +53,23 @@ func (b *bench) store(ctx context.Context, n int, schedule func(int) scheduler.S
 		return 0, err
 	}
 	before := b.redis.memory(ctx)
-	for first := 1; first < n; first += 1000 {
+	err = putAll(ctx, cron, 1, n, schedule)
+	return (b.redis.memory(ctx) - before) / float64(n-1), err
+}
+
+// putAll puts the schedules that are numbered from first to n-1.
+func putAll(ctx context.Context, cron *scheduler.Scheduler, first, n int, schedule func(int) scheduler.Schedule) error {
+	for ; first < n; first += 1000 {
 		batch := make([]scheduler.Schedule, min(1000, n-first))
 		for i := range batch {
 			batch[i] = schedule(first + i)
 		}
 		refusals, err := cron.PutSchedules(ctx, "digest", batch)
 		if err := errors.Join(append(refusals, err)...); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	return (b.redis.memory(ctx) - before) / float64(n-1), nil
+	return nil
 }
 
 // storedSchedules is three replicas with that many, of which none comes due.
