@@ -70,6 +70,10 @@ const (
 	schedulesLost metric = "schedules lost"
 	longestCall   metric = "longest call, ms"
 
+	redisPerRecord metric = "Redis, bytes a record"
+	failedPage     metric = "a page of failures, ms"
+	emptyPage      metric = "a search with no match, ms"
+
 	leasesLost metric = "leases lost"
 	perCall    metric = "renewals a call"
 
@@ -88,7 +92,7 @@ var printOrder = []metric{
 	highestRate, missed, twice, lateMedian, lateP99, runMedian, replicaCPU, redisCPU, totalCPU, redisPerRun, totalPerRun,
 	ready, startCPU, reloadCPU, heap, heapPerJob, idleCalls, statusTime, metricsTime,
 	redisPerSchedule, historyPerRun, putRate, runRate, burstTime, bystanderLate, placeTaken, leasesLost, perCall,
-	fsyncTime, fileSize, fileGrowth, heapGrowth, dumpTime, restoreTime, schedulesLost, longestCall,
+	fsyncTime, fileSize, fileGrowth, heapGrowth, dumpTime, restoreTime, schedulesLost, redisPerRecord, failedPage, emptyPage, longestCall,
 	cycles, trips, clientPerCycle, redisPerCycle, handOver, releaseTime, worstWait, overlaps, longest,
 }
 
@@ -105,6 +109,7 @@ func rows() []row {
 	const thousand, million, file, each, stored, tenth = "1000", "1000000", "a file", "a request each", "100000 stored", "10000 stored"
 	const alone, full = "200 jobs", "among 10000 instances"
 	const fewRecords, manyRecords folderRecords = 10_000, 100_000
+	const hundredThousand, year = "100000", 365 * 24 * time.Hour
 	sound := func(of string, more ...target) []target {
 		return append([]target{atMost(0, missed, of), atMost(0, twice, of), atMost(5, longest, of)}, more...)
 	}
@@ -187,6 +192,14 @@ func rows() []row {
 		name: "dump", title: "a dump and a restore of 1,000,000 stored schedules", once: true,
 		contenders: []contender{{solocron, dumpAndRestore}},
 		targets:    []target{atMost(0, schedulesLost, solocron), atMost(5, longestCall, solocron)},
+	}, {
+		name: "history", title: "history --all among the records that 100 jobs keep for a year", once: true,
+		contenders: []contender{{hundredThousand, longHistory{100, 1000, year}.run}, {million, longHistory{100, 10_000, year}.run}},
+		targets:    []target{atMost(2, failedPage, million).over(hundredThousand), atMost(5, longestCall, million)},
+	}, {
+		name: "history-wide", title: "history --all among the records of jobs that keep 100 each", once: true,
+		contenders: []contender{{hundredThousand, longHistory{1000, 100, 0}.run}, {million, longHistory{10_000, 100, 0}.run}},
+		targets:    []target{atMost(2, failedPage, million).over(hundredThousand), atMost(5, longestCall, million)},
 	}, {
 		name: "leases", title: "10,000 leases held for two TTLs of 3 s",
 		contenders: []contender{{solocron, holdLeases}},

@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/solocron/solocron/internal/cli/config"
@@ -19,6 +20,7 @@ type checkResult struct {
 	Errors   []config.Problem `json:"errors"`
 	Warnings []config.Problem `json:"warnings"`
 	Jobs     []config.Summary `json:"jobs"`
+	Memory   config.Memory    `json:"memory"`
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -26,7 +28,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Use:   "check",
 		Short: "Validate a config, and say when each job runs",
 		Long: `Validate a config, with no Redis. It lists each job with its schedule in words and
-its next tick, and warns of likely slips. Variables are shown as they are written.`,
+its next tick, warns of likely slips, and estimates the memory for history.
+Variables are shown as they are written.`,
 		Example: `  solocron check
   solocron check -c jobs.yaml --no-env   # in CI, which has no secrets
   solocron check --json                  # the jobs with their defaults applied`,
@@ -45,7 +48,7 @@ its next tick, and warns of likely slips. Variables are shown as they are writte
 		report, err := config.Check(path, options, time.Now())
 		problems, invalid := errors.AsType[config.Problems](err)
 		if *asJSON && (err == nil || invalid) {
-			result := checkResult{!invalid, orEmpty(problems), orEmpty(report.Warnings), orEmpty(report.Jobs)}
+			result := checkResult{!invalid, orEmpty(problems), orEmpty(report.Warnings), orEmpty(report.Jobs), report.Memory}
 			if err := printJSON(a.stdout, result); err != nil {
 				return err
 			}
@@ -64,7 +67,7 @@ its next tick, and warns of likely slips. Variables are shown as they are writte
 		if given.apply(&report.Settings); report.Settings.Redis.URL == "" {
 			fmt.Fprintln(a.stderr, "note: redis.url is not set, so run will need --redis or SOLOCRON_REDIS")
 		}
-		return printChecked(a.stdout, path, report.Jobs)
+		return printChecked(a.stdout, path, report)
 	}
 	return c
 }
@@ -76,7 +79,8 @@ func orEmpty[S ~[]E, E any](list S) S {
 	return list
 }
 
-func printChecked(w io.Writer, path string, jobs []config.Summary) error {
+func printChecked(w io.Writer, path string, report config.Report) error {
+	jobs := report.Jobs
 	t := table.New("JOB", "NEXT TICK", "SCHEDULE")
 	for _, job := range jobs {
 		next := "-"
@@ -89,6 +93,10 @@ func printChecked(w io.Writer, path string, jobs []config.Summary) error {
 		if err := t.Print(w); err != nil {
 			return err
 		}
+	}
+	if m := report.Memory; m.Records > 0 {
+		fmt.Fprintf(w, "History will grow to about %s for %s records, and output to at most %s.\n",
+			humanize.SIWithDigits(m.HistoryBytes, 1, "B"), humanize.Commaf(m.Records), humanize.SIWithDigits(m.OutputBytes, 1, "B"))
 	}
 	noun := "jobs"
 	if len(jobs) == 1 {

@@ -22,37 +22,48 @@ const screenful = 20
 
 func (a *app) historyCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use:   "history JOB",
+		Use:   "history JOB|--all",
 		Short: "List a job's runs, and its ticks that did not run",
-		Long:  "List a job's runs, newest first, and its ticks that did not run, with the reason.\nTicks are shown in the job's time zone. The bare name of a job covers all its instances.",
+		Long:  "List a job's runs, newest first, and its ticks that did not run, with the reason.\nTicks are shown in the job's time zone. The bare name of a job covers all its instances.\nWith --all it lists those of every job, with ticks in UTC.",
 		Example: `  solocron history backup
-  solocron history backup --since 7d --status failed`,
-		Args: oneJob,
+  solocron history backup --since 7d --status failed
+  solocron history --all --since 365d --csv > runs.csv`,
 	}
+	all := jobOrAll(c, "list the records of every job")
 	var filter client.Filter
 	asJSON := jsonFlag(c)
-	limit := c.Flags().UintP("limit", "n", 0, fmt.Sprintf("at most `N` records, or all with 0 (default %d; all with --since or --json)", screenful))
+	asCSV := c.Flags().Bool("csv", false, "print CSV")
+	c.MarkFlagsMutuallyExclusive("json", "csv")
+	limit := c.Flags().UintP("limit", "n", 0, fmt.Sprintf("at most `N` records, or all with 0 (default %d; all with --since, --json or --csv)", screenful))
 	sinceFlag(c, &filter.Since, "records")
 	status := choiceFlag(c, "status", "only records with this status", runstatus.Recorded()...)
 	return remote(c, func(api *client.Client, args []string) error {
 		filter.Limit, filter.Status = int(*limit), scheduler.RunStatus(*status)
-		if !c.Flags().Changed("limit") && filter.Since.IsZero() && !*asJSON {
+		if !c.Flags().Changed("limit") && filter.Since.IsZero() && !*asJSON && !*asCSV {
 			filter.Limit = screenful
 		}
-		history, err := api.History(c.Context(), args[0], filter)
+		var name string
+		if !*all {
+			name = args[0]
+		}
+		if *asCSV {
+			return writeCSV(a.stdout, api.HistoryPages(c.Context(), name, filter))
+		}
+		history, err := api.History(c.Context(), name, filter)
 		if err != nil {
 			return err
 		}
 		if *asJSON {
 			return printJSON(a.stdout, history)
 		}
-		// A history can outlive its job; its ticks are then shown in UTC.
-		job, _ := api.Job(c.Context(), args[0])
-		zone, err := time.LoadLocation(job.Timezone)
-		if err != nil {
-			zone = time.UTC
+		zone := time.UTC
+		if !*all {
+			job, _ := api.Job(c.Context(), name) // A history can outlive its job.
+			if own, err := time.LoadLocation(job.Timezone); err == nil {
+				zone = own
+			}
 		}
-		if err := historyTable(history.Runs, zone, time.Now()).Print(a.stdout); err != nil {
+		if err := historyTable(history.Runs, *all, zone, time.Now()).Print(a.stdout); err != nil {
 			return err
 		}
 		if history.Next != "" {
@@ -62,11 +73,14 @@ func (a *app) historyCommand() *cobra.Command {
 	})
 }
 
-func historyTable(runs []scheduler.Run, zone *time.Location, now time.Time) *table.Table {
+func historyTable(runs []scheduler.Run, withJobs bool, zone *time.Location, now time.Time) *table.Table {
 	headings := []string{"TICK", "STATUS", "STARTED", "TOOK", "REPLICA", "CAUSE", "ATTEMPT", "RUN", "REASON"}
 	keyed := slices.ContainsFunc(runs, func(run scheduler.Run) bool { return run.Key != "" })
 	if keyed {
 		headings = slices.Insert(headings, 0, "KEY")
+	}
+	if withJobs {
+		headings = slices.Insert(headings, 0, "JOB")
 	}
 	withParams := slices.ContainsFunc(runs, func(run scheduler.Run) bool { return run.Params != nil })
 	if withParams {
@@ -90,6 +104,9 @@ func historyTable(runs []scheduler.Run, zone *time.Location, now time.Time) *tab
 			reason = strings.TrimPrefix(reason+"; waited "+roughly(waited)+" for its pool", "; ")
 		}
 		var cells []table.Cell
+		if withJobs {
+			cells = append(cells, table.Plain(run.Job))
+		}
 		if keyed {
 			cells = append(cells, table.Plain(cmp.Or(run.Key, "-")))
 		}

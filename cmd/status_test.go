@@ -69,7 +69,7 @@ func TestHistoryTable(t *testing.T) {
 	err := historyTable([]scheduler.Run{
 		{ID: "a-2", Scheduled: *fromNow(-2 * time.Minute), Through: fromNow(0), Ticks: 3, Status: scheduler.RunSkipped, Cause: scheduler.CauseSchedule, Error: "still running"},
 		{ID: "a-1", Scheduled: *fromNow(-3 * time.Minute), Ticks: 1, Status: scheduler.RunRunning, Cause: scheduler.CauseSchedule, Attempt: 1, Replica: "web-1", StartedAt: fromNow(-3 * time.Minute)},
-	}, time.FixedZone("", 3600), tableNow).Print(&out)
+	}, false, time.FixedZone("", 3600), tableNow).Print(&out)
 	const want = `TICK                       STATUS   STARTED  TOOK  REPLICA  CAUSE     ATTEMPT  RUN  REASON
 2030-01-02T12:58:00+01:00  skipped  -        -     -        schedule  -        -    3 ticks, through 2030-01-02T13:00:00+01:00: still running
 2030-01-02T12:57:00+01:00  running  3m ago   3m    web-1    schedule  1        a-1

@@ -70,6 +70,7 @@ func compile(j *Job, namespace string, parser *jobset.Parser) (*jobset.Job, []*J
 		Description: j.Description, Expressions: j.Schedule, Timezone: j.Timezone, RunOn: j.RunOn,
 		Keys: slices.Sorted(slices.Values(j.Each.Keys)), Needs: j.Needs, SkipExitCodes: j.SkipExitCodes, FinalExitCodes: j.FinalExitCodes,
 		Task: j.Task, Cleanup: j.Cleanup, Timeout: j.Timeout, StopGrace: j.StopGrace, OutputLimit: j.OutputLimit,
+		OutputHistory: min(j.OutputHistory, j.History), HistoryFor: j.HistoryFor,
 		OtherUser: traits.otherUser, IsCommand: traits.command, Descriptors: traits.descriptors, Transports: traits.transports,
 		URL: traits.url, Ping: j.Ping, Fingerprint: fingerprint(*j),
 	}
@@ -81,6 +82,9 @@ func compile(j *Job, namespace string, parser *jobset.Parser) (*jobset.Job, []*J
 	}
 	if len(j.Except) > 0 {
 		compiled.Format = model.CalendarFormat
+	}
+	if j.HistoryFor > 0 {
+		compiled.Format = max(compiled.Format, model.ArchiveFormat)
 	}
 	if len(j.Notify) > 0 {
 		compiled.Notifiers = make(map[string]jobset.Notifier, len(j.Notify))

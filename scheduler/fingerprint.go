@@ -26,6 +26,9 @@ func fingerprint(j Job) uint64 {
 	for _, setting := range jobSettings.Added(j) {
 		fmt.Fprintf(h, "%s=%q\n", setting.Key, setting.Text)
 	}
+	if j.HistoryFor != 0 { // It shares its key with a setting of the first release.
+		fmt.Fprintf(h, "history=%d\n", j.HistoryFor)
+	}
 	// The setting has only the calendars' names.
 	fmt.Fprint(h, j.exceptions().ID())
 	return h.Sum64()

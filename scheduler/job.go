@@ -114,7 +114,14 @@ type Job struct {
 	Ping string `setting:"ping,secret"`
 
 	// History is how many records are kept. It defaults to 100, or to 3 for each stored instance.
+	// With HistoryFor, the default is at least OutputHistory.
 	History int `setting:"history,public"`
+	// HistoryFor keeps every record for this long, besides the newest History, and even
+	// after the job is removed. A config file gives a duration as "history".
+	HistoryFor time.Duration `setting:"-"`
+	// OutputHistory is how many of the newest runs keep their output. It defaults to History,
+	// and more than that has no effect.
+	OutputHistory int `setting:"output_history,public"`
 	// OutputLimit is how many bytes of each run's output are kept. It defaults to 64 KiB,
 	// or to 1 KiB for a stored instance.
 	OutputLimit int `setting:"output_limit,public"`
@@ -180,6 +187,9 @@ func (j Job) WithDefaults() Job {
 	}
 	if j.Each.Stored { // There may be a million of them.
 		j.History, j.OutputLimit = cmp.Or(j.History, 3), cmp.Or(j.OutputLimit, 1<<10)
+	}
+	if j.HistoryFor > 0 {
+		j.History = cmp.Or(j.History, min(max(j.OutputHistory, 100), maxHistory))
 	}
 	j.History = cmp.Or(j.History, 100)
 	j.OutputLimit = cmp.Or(j.OutputLimit, 64<<10)

@@ -84,7 +84,9 @@ func (s *Scheduler) wire(rdb redis.UniversalClient) {
 	if redisconn.Private(rdb) { // there is no other replica to wait for
 		rollCallTime = 0
 	}
-	db := store.New(lease.NewSpace(rdb, c.Namespace, c.WaitReplicas), store.Config{RollCallTime: rollCallTime, Durable: c.Durable, Clock: &s.clock, AuditLimit: c.AuditLimit})
+	db := store.New(lease.NewSpace(rdb, c.Namespace, c.WaitReplicas), store.Config{
+		RollCallTime: rollCallTime, Durable: c.Durable, Clock: &s.clock, Archives: s.jobs.Archives, AuditLimit: c.AuditLimit,
+	})
 
 	s.store = db
 	s.jobs.Replica, s.jobs.Labels = c.Name, c.Labels

@@ -49,6 +49,8 @@ func check(j Job) []*JobError {
 	fault("alert_after", 0, notNegative(j.AlertAfter))
 	fault("recover_after", 0, notNegative(j.RecoverAfter))
 	fault("history", 0, within(j.History, 1, maxHistory))
+	fault("history", 0, notNegative(j.HistoryFor))
+	fault("output_history", 0, within(j.OutputHistory, 0, maxHistory))
 	fault("output_limit", 0, within(max(j.OutputLimit, 0), 0, maxOutputLimit))
 	fault("overlap", 0, oneOf(j.Overlap, OverlapSkip, OverlapQueue, OverlapReplace))
 	fault("catch_up", 0, oneOf(j.CatchUp, CatchUpLatest, CatchUpAll, CatchUpNone))

@@ -44,6 +44,12 @@ func checkEach(j *Job, fault func(setting string, index int, err error)) {
 	if each.Stored && j.Lock != "" {
 		fault("lock", 0, errors.New("under each: stored, every instance has its own, so that none holds up the others"))
 	}
+	if each.Stored && j.HistoryFor != 0 {
+		fault("history", 0, errors.New("under each: stored it is a count, such as 3, since there may be millions of instances"))
+	}
+	if each.Stored && j.OutputHistory != 0 && j.OutputHistory < j.History {
+		fault("output_history", 0, errors.New("under each: stored, every record keeps its output: lower history or output_limit instead"))
+	}
 	if j.Ping != "" && !slices.Equal(slices.Compact(placeholder.Names(j.Ping)), []string{"key"}) {
 		fault("ping", 0, errors.New("needs {{key}} in its path or query, and no other placeholder, or one instance's success would hide another's failure"))
 	} else if j.Ping != "" && each.Stored {

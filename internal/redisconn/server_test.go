@@ -13,8 +13,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 
-	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/embedded"
+	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/redisconn"
 	"github.com/solocron/solocron/internal/test/redistest"
 )

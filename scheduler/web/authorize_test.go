@@ -27,7 +27,7 @@ var rights = map[string]string{
 	"GET /{$}": "any", "GET /ui/{file}": "nothing", "GET /view/login": "nothing",
 	"POST /login": "nothing", "POST /logout": "nothing", "GET /login": "nothing", "GET /callback": "nothing",
 
-	"GET /status": "any", "GET /openapi.yaml": "any", "GET /api/v1/jobs": "any",
+	"GET /status": "any", "GET /openapi.yaml": "any", "GET /api/v1/jobs": "any", "GET /api/v1/runs": "any",
 	"GET /api/v1/audit": "any", "GET /api/v1/locks": "any", "GET /api/v1/locks/{name...}": "any",
 	"GET /view/cluster": "any", "GET /view/jobs": "any", "GET /view/graph": "any",
 

@@ -123,6 +123,27 @@ paths:
                   next_cursor: {$ref: "#/components/schemas/NextCursor"}
                   prev_cursor: {type: string, description: Empty on the first page.}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/runs:
+    get:
+      operationId: listAllRuns
+      summary: The history of all jobs, newest first
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+        - {name: since, in: query, description: Leave out what had ended before., schema: {$ref: "#/components/schemas/Time"}}
+        - {name: status, in: query, description: Any status but queued., schema: {$ref: "#/components/schemas/RunStatus"}}
+      responses:
+        "200":
+          description: A page of records.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [runs, next_cursor]
+                properties:
+                  runs: {type: array, items: {$ref: "#/components/schemas/Run"}}
+                  next_cursor: {$ref: "#/components/schemas/NextCursor"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/runs/{id}:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:

@@ -66,11 +66,23 @@ func (h *handler) instances(ctx context.Context, w http.ResponseWriter, r *http.
 }
 
 func (h *handler) runs(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	return writeRuns(w, r, func(query scheduler.HistoryQuery) ([]scheduler.Run, string, error) {
+		return h.scheduler.History(ctx, r.PathValue("job"), query)
+	})
+}
+
+func (h *handler) allRuns(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	return writeRuns(w, r, func(query scheduler.HistoryQuery) ([]scheduler.Run, string, error) {
+		return h.scheduler.AllHistory(ctx, query)
+	})
+}
+
+func writeRuns(w http.ResponseWriter, r *http.Request, read func(scheduler.HistoryQuery) ([]scheduler.Run, string, error)) error {
 	query, err := readHistoryQuery(r.URL.Query())
 	if err != nil {
 		return err
 	}
-	runs, next, err := h.scheduler.History(ctx, r.PathValue("job"), query)
+	runs, next, err := read(query)
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,7 @@ func settings(job scheduler.Job) [][2]string {
 	add("run_on", strings.Join(labels, ", "), len(labels) > 0)
 	add("then", strings.Join(job.Then, ", "), len(job.Then) > 0)
 	add("expect_success_every", duration.Format(job.ExpectSuccessEvery), job.ExpectSuccessEvery > 0)
+	add("history", duration.Format(job.HistoryFor), job.HistoryFor > 0)
 	for _, setting := range jobSettings.Added(job) {
 		add(setting.Key, setting.Text, !setting.Secret)
 	}

@@ -122,6 +122,7 @@ func (h *handler) routes() []route {
 		{"GET", "/api/v1/jobs/{job}/backfill", readJob, h.previewBackfill},
 		{"GET", "/api/v1/jobs/{job}/schedules", readJob, h.schedules},
 		{"GET", "/api/v1/jobs/{job}/schedules/{key}", readJob, h.schedule},
+		{"GET", "/api/v1/runs", list, h.allRuns},
 		{"GET", "/api/v1/runs/{id}", readJob, h.run},
 		{"GET", "/api/v1/runs/{id}/output", readJob, h.output},
 		{"GET", "/api/v1/locks", list, h.locks},

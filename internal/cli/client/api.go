@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -69,22 +70,35 @@ type Filter struct {
 	Status scheduler.RunStatus
 }
 
-// History returns the newest of a job's records that pass the filter.
+// History returns the newest of a job's records that pass the filter, or of all jobs' if job is empty.
 func (c *Client) History(ctx context.Context, job string, f Filter) (History, error) {
 	all := History{Runs: []scheduler.Run{}}
-	for {
-		limit := pageSize
-		if f.Limit > 0 {
-			limit = min(limit, f.Limit-len(all.Runs))
-		}
-		page, err := get[History](ctx, c, jobPath(job)+"/runs?"+
-			query(limit, map[string]string{"since": timestamp(f.Since), "status": string(f.Status), "cursor": all.Next}))
+	for page, err := range c.HistoryPages(ctx, job, f) {
 		if err != nil {
 			return History{}, err
 		}
 		all = History{append(all.Runs, page.Runs...), page.Next}
-		if all.Next == "" || (f.Limit > 0 && len(all.Runs) >= f.Limit) {
-			return all, nil
+	}
+	return all, nil
+}
+
+// HistoryPages yields History's records a page at a time. An error comes last.
+func (c *Client) HistoryPages(ctx context.Context, job string, f Filter) iter.Seq2[History, error] {
+	path := "/api/v1/runs?"
+	if job != "" {
+		path = jobPath(job) + "/runs?"
+	}
+	return func(yield func(History, error) bool) {
+		for cursor, count := "", 0; f.Limit == 0 || count < f.Limit; {
+			limit := pageSize
+			if f.Limit > 0 {
+				limit = min(limit, f.Limit-count)
+			}
+			page, err := get[History](ctx, c, path+query(limit, map[string]string{"since": timestamp(f.Since), "status": string(f.Status), "cursor": cursor}))
+			if !yield(page, err) || err != nil || page.Next == "" {
+				return
+			}
+			cursor, count = page.Next, count+len(page.Runs)
 		}
 	}
 }

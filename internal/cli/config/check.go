@@ -18,6 +18,7 @@ type Report struct {
 	Settings Settings
 	Warnings []Problem
 	Jobs     []Summary
+	Memory   Memory
 }
 
 // A Summary is a job as it may be shown: with its defaults applied, and its
@@ -74,7 +75,9 @@ func Check(path string, options Options, now time.Time) (Report, error) {
 	for i, job := range written.Jobs {
 		s := Summary{Name: job.Name, written: jobSpec{job.WithDefaults(), written.tasks[i]}, unexpanded: written.unexpanded[job.Name]}
 		if actual := byName[job.Name]; actual != nil {
-			s.describe(*actual, l.schedules(actual), listed, now)
+			set := l.schedules(actual)
+			s.describe(*actual, set, listed, now)
+			report.Memory.add(*actual, set, now)
 		}
 		report.Jobs = append(report.Jobs, s)
 	}

@@ -102,6 +102,7 @@ jobs:
     expect_success_every: 1d1h
     ping: https://example.com/ping
     history: 7
+    output_history: 4
     output_limit: 1MiB
   call:
     http: {url: "https://example.com", method: PUT, headers: {A: b}, body: hi, expect_status: [200, 404]}
@@ -132,7 +133,7 @@ func TestEverySetting(t *testing.T) {
 		Overlap: "replace", CatchUp: "none", CatchUpWindow: 48 * time.Hour, Retries: 2, Backoff: 6 * time.Second,
 		RunOn: map[string]string{"zone": "a"}, Then: []string{"call"},
 		Notify: map[string]scheduler.Notifier{}, NotifyOn: []scheduler.AlertKind{"failure"},
-		ExpectSuccessEvery: 25 * time.Hour, Ping: "https://example.com/ping", History: 7, OutputLimit: 1 << 20,
+		ExpectSuccessEvery: 25 * time.Hour, Ping: "https://example.com/ping", History: 7, OutputHistory: 4, OutputLimit: 1 << 20,
 		Revision: c.Jobs[0].Revision,
 	})
 	equal[jobs.Task](t, c.Jobs[1].Task, jobs.HTTP{URL: "https://example.com", Method: "PUT", Headers: map[string]string{"A": "b"}, Body: "hi", ExpectStatus: []int{200, 404}})

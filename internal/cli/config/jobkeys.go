@@ -69,7 +69,8 @@ var policyKeys = []field[jobSpec]{
 	key("recover_after", "How many successes in a row then raise a recovery. Default: 1.", integer(1), func(j *jobSpec) *int { return &j.RecoverAfter }),
 	key("expect_success_every", "A longer silence raises an alert.", span, func(j *jobSpec) *time.Duration { return &j.ExpectSuccessEvery }),
 	key("ping", "The URL of a dead man's switch.", urlText, func(j *jobSpec) *string { return &j.Ping }),
-	key("history", "How many records are kept. Default: 100, or 3 for each stored instance.", integer(1), func(j *jobSpec) *int { return &j.History }),
+	key("history", "How many records are kept, or for how long, such as 400d. Default: 100, or 3 for each stored instance.", historyKind, func(j *jobSpec) *scheduler.Job { return &j.Job }),
+	key("output_history", "How many of the newest runs keep their output. Default: as many as history, or 100 if that is a duration.", outputHistoryKind, func(j *jobSpec) *scheduler.Job { return &j.Job }),
 	key("output_limit", "How much output is kept for each run. Default: 64KiB, or 1KiB for a stored instance.", sizeOrNone, func(j *jobSpec) *int { return &j.OutputLimit }),
 }
 

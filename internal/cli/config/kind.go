@@ -222,15 +222,19 @@ func checkOneOf(s string, names []string) error {
 	return nil
 }
 
+const wantedInteger = "a whole number of %d or more"
+
 func integer(least int) kind[int] {
-	wanted := fmt.Sprintf("a whole number of %d or more", least)
-	return parsed(orVariable(schema{Type: []string{"integer"}, Minimum: &least}), wanted, func(s string) (int, error) {
-		n, err := strconv.ParseInt(s, 10, 32)
-		if err != nil || int(n) < least {
-			return 0, fmt.Errorf("%q is not %s", s, wanted)
-		}
-		return int(n), nil
-	})
+	s := orVariable(schema{Type: []string{"integer"}, Minimum: &least})
+	return parsed(s, fmt.Sprintf(wantedInteger, least), func(text string) (int, error) { return parseInteger(text, least) })
+}
+
+func parseInteger(text string, least int) (int, error) {
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || int(n) < least {
+		return 0, fmt.Errorf("%q is not "+wantedInteger, text, least)
+	}
+	return int(n), nil
 }
 
 func integerWithin(least, most int) kind[int] {

@@ -33,7 +33,11 @@ func (a *Admin) Attempt(ctx context.Context, runID string) (r model.Record, prev
 	}
 	r, found := histories[0].Find(runID)
 	if !found {
-		return r, "", noSuchRun(runID)
+		r, err = store.Get(ctx, store.ReadTimeout, func(ctx context.Context) (model.Record, error) { return a.store.Archived(ctx, runID) })
+		if err == nil && r.ID == "" {
+			err = noSuchRun(runID)
+		}
+		return r, "", err
 	}
 	for _, earlier := range histories[0].Records {
 		if earlier.Retry == runID {

@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -41,6 +42,8 @@ func (p position) compare(o position) int {
 
 func (p position) cursor() string { return model.InstanceName(strconv.FormatInt(p.seq+1, 10), p.key) }
 
+var errBadCursor = Refuse(ErrInvalid, "the cursor is not one that a page of history gave")
+
 func parseCursor(cursor string) (position, error) {
 	if cursor == "" {
 		return position{seq: math.MaxInt64}, nil
@@ -48,7 +51,7 @@ func parseCursor(cursor string) (position, error) {
 	number, key, _ := strings.Cut(cursor, "@")
 	before, err := strconv.ParseInt(number, 10, 64)
 	if err != nil {
-		return position{}, Refuse(ErrInvalid, "the cursor is not one that a page of history gave")
+		return position{}, errBadCursor
 	}
 	return position{max(before, 0) - 1, key}, nil
 }
@@ -56,6 +59,14 @@ func parseCursor(cursor string) (position, error) {
 // History returns a page of the records of a job, of an instance, or of all of a job's
 // instances and, unless it is the last, the next one's cursor.
 func (a *Admin) History(ctx context.Context, name string, q RecordQuery) (entries []Entry, next string, err error) {
+	archives, err := store.Get(ctx, store.ReadTimeout, a.store.Archives)
+	if err != nil {
+		return nil, "", err
+	}
+	maps.DeleteFunc(archives, func(other string, _ time.Duration) bool { return other != name && !strings.HasPrefix(other, name+"@") })
+	if len(archives) > 0 {
+		return a.archivedHistory(ctx, name, q, archives)
+	}
 	entries, next, known, err := a.readPage(ctx, name, q, store.MaxRecent)
 	if err == nil && !known { // A job that has been removed keeps its history for a while.
 		_, err = a.Job(ctx, name)
@@ -114,8 +125,7 @@ func (a *Admin) readPage(ctx context.Context, name string, q RecordQuery, depth 
 }
 
 func (q RecordQuery) matches(r model.Record) bool {
-	endedBefore := r.Finished != 0 && r.Finished.Time().Before(q.Since)
-	return !endedBefore && (q.Status == "" || r.Status == q.Status)
+	return store.Search{From: store.Newest, Since: q.Since, Status: q.Status}.Matches(&r)
 }
 
 // A recordCache has the histories that one page has needed, by key.

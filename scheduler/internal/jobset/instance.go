@@ -51,6 +51,13 @@ func Find(name string, definition func(string) *Job) *Job {
 	return j.Instance(key)
 }
 
+// Archives reports whether a job or an instance keeps its records for a time.
+func (s *Set) Archives(name string) bool {
+	job, _ := model.SplitName(name)
+	j := s.Definition(job)
+	return j != nil && j.HistoryFor > 0
+}
+
 // Families returns the jobs that have instances, in no order. The slice must not be modified.
 func (s *Set) Families() []*Job {
 	s.mu.RLock()

@@ -49,6 +49,10 @@ type Job struct {
 	OutputLimit int
 	// SkipExitCodes and FinalExitCodes are those of Task alone.
 	SkipExitCodes, FinalExitCodes []int
+	// OutputHistory is how many runs keep their output, or zero for all in the history.
+	OutputHistory int
+	// HistoryFor is how long the job's archive keeps a record, or zero if it has none.
+	HistoryFor time.Duration
 	// OtherUser says that the task runs as another user than the replica.
 	OtherUser bool
 	// IsCommand says that the task is one program and nothing else, as is any cleanup.

@@ -13,7 +13,7 @@ import (
 // trimTimeout is long, since a Redis that is full has much to delete.
 const trimTimeout = 10 * time.Minute
 
-// A Trimmer frees memory when a job's history or output_limit is lowered. It is
+// A Trimmer frees memory when a job's limits are lowered, and as archives age. It is
 // no Chore, because those follow heartbeats, which a full Redis refuses.
 type Trimmer struct {
 	store *store.Store
@@ -34,7 +34,7 @@ func (t *Trimmer) Wake() {
 	}
 }
 
-// Run applies the jobs' limits at the start and after each change, until ctx is done.
+// Run applies the jobs' limits at the start and after each change, and tends the archives, until ctx is done.
 func (t *Trimmer) Run(ctx context.Context) {
 	for applied := ""; clock.Sleep(ctx, model.Heartbeat) == nil; {
 		hash := t.jobs.Summary().ConfigHash()
@@ -42,7 +42,12 @@ func (t *Trimmer) Run(ctx context.Context) {
 			continue
 		}
 		applied = hash
+		pause, err := store.Get(ctx, trimTimeout, t.tendArchives)
+		if err != nil {
+			pause = retryPause
+		}
 		select {
+		case <-time.After(pause):
 		case <-t.wake:
 		case <-ctx.Done():
 		}
@@ -53,7 +58,7 @@ func (t *Trimmer) apply(ctx context.Context) error {
 	var limits []store.Limits
 	for _, name := range t.jobs.Residents() {
 		if j := t.jobs.Get(name); j != nil {
-			limits = append(limits, store.Limits{Job: name, History: j.History, Output: j.OutputLimit})
+			limits = append(limits, store.Limits{Job: name, History: j.History, Output: j.OutputLimit, Outputs: j.OutputHistory})
 		}
 	}
 	return t.store.ApplyLimits(ctx, limits)

@@ -19,6 +19,8 @@ const (
 	CalendarFormat = 2
 	// RelationFormat is the first that knows of needs, on_failure, pools, services and the meanings of exit codes.
 	RelationFormat = 2
+	// ArchiveFormat is the first that keeps records for a time.
+	ArchiveFormat = 2
 	// Format is this release's.
 	Format = 2
 )

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -44,7 +45,7 @@ type Uploader struct {
 	unsaved []*upload
 	// sincePruned counts, by job, the outputs stored since it was last pruned.
 	sincePruned map[string]int
-	toPrune     []string
+	toPrune     []*jobset.Job
 }
 
 // An upload is one run's output on its way to Redis.
@@ -98,7 +99,7 @@ func (u *Uploader) Run(ctx context.Context) {
 		// A pruning that is skipped is made up for by the job's next.
 		for _, job := range toPrune {
 			if err == nil {
-				err = store.Do(ctx, store.ReadTimeout, func(ctx context.Context) error { return u.store.PruneOutput(ctx, job) })
+				err = store.Do(ctx, store.ReadTimeout, func(ctx context.Context) error { return u.store.PruneOutput(ctx, job.Name, job.OutputHistory) })
 			}
 		}
 	}
@@ -148,9 +149,9 @@ func (u *Uploader) finish(ctx context.Context, up *upload) (small []byte) {
 	// The commit prunes the output of a stored instance, of which there can be too many to count here.
 	if job := up.run.Job; size > 0 && job.Each != model.EachStored {
 		if u.sincePruned[job.Name] == 0 {
-			u.toPrune = append(u.toPrune, job.Name)
+			u.toPrune = append(u.toPrune, job)
 		}
-		u.sincePruned[job.Name] = (u.sincePruned[job.Name] + 1) % (job.History/4 + 1)
+		u.sincePruned[job.Name] = (u.sincePruned[job.Name] + 1) % (cmp.Or(job.OutputHistory, job.History)/4 + 1)
 	}
 	return small
 }

@@ -172,6 +172,8 @@ each(batch.records, function(history, job, record, limit, field)
   if field ~= '' then last[#last + 1], last[#last + 2] = field, record end
 end)
 many('HSET', LAST, last)
+each(batch.archived, function(archive, _, id, record) call('HSET', archive, id, record) end)
+each(batch.listed, function(listings, _, listing) call('ZADD', listings, 0, listing) end)
 
 each(batch.mentions, function(job, mention) collect((familyOf(job)), 'LPUSH', 'recent', mention) end)
 

@@ -52,7 +52,7 @@ func TestStateThatNeedsALaterReleaseIsLeftAlone(t *testing.T) {
 	_, loaded, err := f.Load(t.Context(), f.view.Watermark(), "job")
 	f.must(err)
 	result := f.commit(model.Change{Job: "job", Old: &model.State{}, New: &model.State{}})
-	f.must(f.PruneOutput(t.Context(), "job"))
+	f.must(f.PruneOutput(t.Context(), "job", 0))
 	f.must(f.ApplyLimits(t.Context(), []Limits{{Job: "job", History: 1, Output: -1}}))
 	if !errors.Is(loaded[0].Err, ErrTooNew) || !errors.Is(result.Err, ErrTooNew) || f.stored("job") != stored {
 		t.Errorf("a load gave %v, a commit %v, and the state is %s", loaded[0].Err, result.Err, f.stored("job"))

@@ -26,16 +26,17 @@ const AllRecords = -1
 // Histories reads jobs as of one moment: for each its newest n records, and
 // always its last success, cancellation and failure.
 func (s *Store) Histories(ctx context.Context, n int, jobs ...string) ([]JobHistory, error) {
-	histories, err := s.histories(ctx, s.Client.TxPipeline(), n, jobs)
+	histories, err := s.histories(ctx, s.Client.TxPipeline(), n, jobs, nil)
 	if redis.IsOOMError(err) || redis.IsExecAbortError(err) {
 		// A full Redis refuses even a transaction that only reads. Without one the
 		// records may be a moment newer than the states, so none is missed.
-		return s.histories(ctx, s.Client.Pipeline(), n, jobs)
+		return s.histories(ctx, s.Client.Pipeline(), n, jobs, nil)
 	}
 	return histories, err
 }
 
-func (s *Store) histories(ctx context.Context, pipe redis.Pipeliner, n int, jobs []string) ([]JobHistory, error) {
+// histories decodes only the records that sift leaves, unless that is nil.
+func (s *Store) histories(ctx context.Context, pipe redis.Pipeliner, n int, jobs []string, sift func([]string) []string) ([]JobHistory, error) {
 	if len(jobs) == 0 {
 		return nil, nil
 	}
@@ -65,6 +66,9 @@ func (s *Store) histories(ctx context.Context, pipe redis.Pipeliner, n int, jobs
 			if text, ok := last.(string); ok {
 				stored = append(stored, text)
 			}
+		}
+		if sift != nil {
+			stored = sift(stored)
 		}
 		state, _ := states.Val()[2*i].(string)
 		postponed, _ := states.Val()[2*i+1].(string)

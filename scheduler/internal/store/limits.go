@@ -14,9 +14,11 @@ type Limits struct {
 	Job string
 	// History counts records, and Output the bytes of each run.
 	History, Output int
+	// Outputs is how many runs keep their output, or zero for all that History has.
+	Outputs int
 }
 
-const limitsFormat = "%d %d"
+const limitsFormat = "%d %d %d"
 
 // ApplyLimits deletes what jobs have beyond their limits, in a full Redis too.
 // Redis notes the limits, so that a job costs no work unless one is lowered.
@@ -35,7 +37,7 @@ func (s *Store) ApplyLimits(ctx context.Context, jobs []Limits) error {
 			return err
 		}
 		for _, l := range changed {
-			notes = append(notes, l.Job, fmt.Sprintf(limitsFormat, l.History, l.Output))
+			notes = append(notes, l.Job, fmt.Sprintf(limitsFormat, l.History, l.Output, l.Outputs))
 		}
 	}
 	// The notes need memory, so they wait until all of it has been freed.
@@ -56,11 +58,11 @@ func (s *Store) compareLimits(ctx context.Context, jobs []Limits) (changed, lowe
 	for i, l := range jobs {
 		old := Limits{Job: l.Job}
 		note, _ := notes[i].(string)
-		_, unknown := fmt.Sscanf(note, limitsFormat, &old.History, &old.Output)
+		_, unknown := fmt.Sscanf(note, limitsFormat, &old.History, &old.Output, &old.Outputs)
 		if l != old {
 			changed = append(changed, l)
 		}
-		if unknown != nil || l.History < old.History || l.Output < old.Output {
+		if unknown != nil || l.History < old.History || l.Output < old.Output || l.Outputs != old.Outputs {
 			lowered = append(lowered, l)
 		}
 	}
@@ -86,7 +88,7 @@ func (s *Store) trim(ctx context.Context, jobs []Limits) error {
 	}
 	for _, l := range jobs {
 		if exists := hasOutput[l]; exists != nil && exists.Val() > 0 {
-			if err := s.shrinkOutput(ctx, l.Job, l.Output); err != nil {
+			if err := s.shrinkOutput(ctx, l); err != nil {
 				return err
 			}
 		}

@@ -94,14 +94,15 @@ func (s *Store) Output(ctx context.Context, run string) (end output.Snapshot, er
 	return end, err
 }
 
-// PruneOutput deletes the output of a job's runs whose records have gone.
-func (s *Store) PruneOutput(ctx context.Context, job string) error {
-	_, err := s.pruneOutput(ctx, job)
+// PruneOutput deletes the output of a job's runs whose records have left its history, and
+// of all but the newest so many that have ended, unless that is zero.
+func (s *Store) PruneOutput(ctx context.Context, job string, most int) error {
+	_, err := s.pruneOutput(ctx, job, most)
 	return err
 }
 
 // pruneOutput returns the runs whose output is left.
-func (s *Store) pruneOutput(ctx context.Context, job string) (left []string, err error) {
+func (s *Store) pruneOutput(ctx context.Context, job string, most int) (left []string, err error) {
 	// Reading the fields first keeps a run that starts meanwhile from looking forgotten.
 	fields, err := s.Client.HKeys(ctx, s.outputKey(job)).Result()
 	if err != nil || len(fields) == 0 {
@@ -111,9 +112,12 @@ func (s *Store) pruneOutput(ctx context.Context, job string) (left []string, err
 	if err != nil || histories[0].State.TooNew() {
 		return nil, err
 	}
-	recorded := map[string]bool{}
+	recorded, ended := map[string]bool{}, 0
 	for _, r := range histories[0].Records {
-		recorded[r.ID] = true
+		if r.Started != 0 && r.Status.Ended() {
+			ended++
+		}
+		recorded[r.ID] = most == 0 || ended <= most || !r.Status.Ended()
 	}
 	var forgotten []string
 	for _, field := range fields {
@@ -132,11 +136,12 @@ func (s *Store) pruneOutput(ctx context.Context, job string) (left []string, err
 }
 
 // shrinkOutput deletes the output of a job that its history or a limit has no room for.
-func (s *Store) shrinkOutput(ctx context.Context, job string, limit int) error {
+func (s *Store) shrinkOutput(ctx context.Context, l Limits) error {
+	job, limit := l.Job, l.Output
 	if limit <= 0 {
 		return s.Client.Del(ctx, s.outputKey(job)).Err()
 	}
-	runs, err := s.pruneOutput(ctx, job)
+	runs, err := s.pruneOutput(ctx, job, l.Outputs)
 	if err != nil {
 		return err
 	}

@@ -115,6 +115,16 @@ var sections = []section{
 			w.row(w.historyKey(c.Job), c.Job, w.record(r), c.History, field)
 		}
 	}},
+	{"archived", "archive", []string{"job", "id", "record"}, func(w *rowWriter, c *model.Change) {
+		for i := 0; i < len(c.Records) && w.archives(c); i++ {
+			w.row(w.archiveKey(c.Job), c.Job, c.Records[i].ID, w.record(&c.Records[i]))
+		}
+	}},
+	{"listed", "listings", []string{"job", "listing"}, func(w *rowWriter, c *model.Change) {
+		for i := 0; i < len(c.Records) && w.archives(c); i++ {
+			w.row(w.listingsKey(c.Job), c.Job, listing(c.Records[i].Status, PlaceOf(&c.Records[i])))
+		}
+	}},
 	{"mentions", "", []string{"job", "mention"}, func(w *rowWriter, c *model.Change) {
 		if c.Each == "" {
 			return

@@ -44,6 +44,8 @@ type Config struct {
 	Clock *clock.Clock
 	// AuditLimit is how many entries of each action the audit trail keeps.
 	AuditLimit int
+	// Archives reports whether a job or an instance keeps its records for a time. If it is nil, none does.
+	Archives func(job string) bool
 }
 
 // New returns the store in a space.
