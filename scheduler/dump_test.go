@@ -136,6 +136,39 @@ func TestARestoredBackupRunsNothingAgain(t *testing.T) {
 	restored.await(t, postponed, scheduler.RunUnknown)
 }
 
+func TestAJoinAndAPoolsLineOutliveARestore(t *testing.T) {
+	t.Parallel()
+	pool := scheduler.Pool{Name: "heavy", Limit: 1}
+	set := []scheduler.Job{
+		{Name: "hog", Pool: pool, LockTTL: time.Second, Task: jobs.Func(untilStopped)},
+		{Name: "digest", Pool: pool, Each: scheduler.Each{Stored: true}, Task: succeed},
+		{Name: "orders", Task: succeed}, {Name: "users", Task: succeed},
+		{Name: "report", Needs: []string{"orders", "users"}, Task: succeed},
+	}
+	from := redistest.Embedded(t).Client()
+	source := start(t, from, scheduler.Config{}, set...)
+	ready(t, source)
+	source.await(t, source.trigger(t, "orders"), scheduler.RunSucceeded)
+	source.await(t, source.trigger(t, "hog"), scheduler.RunRunning)
+	_, err := source.PutSchedule(t.Context(), "digest", scheduler.Schedule{Key: "now", Schedule: []string{"@at " + time.Now().Format(time.RFC3339)}})
+	must(t, err)
+	const lines = "solocron:{default}:pool_lines"
+	redistest.Eventually(t, "the instance is in line", func() bool { return from.Exists(t.Context(), lines).Val() == 1 })
+	// A dump may read the line before the instance joins it, and the states after.
+	must(t, from.Del(t.Context(), lines).Err())
+	backup := dumpOf(t, source.Scheduler)
+	source.stop()
+
+	for want, dump := range map[scheduler.RunStatus][]byte{scheduler.RunUnknown: backup, scheduler.RunSucceeded: dumpOf(t, source.Scheduler)} {
+		to := redistest.Embedded(t).Client()
+		must(t, bystander(t, to, "").Restore(t.Context(), bytes.NewReader(dump), scheduler.RestoreOptions{SourceStopped: want == scheduler.RunSucceeded}))
+		restored := start(t, to, scheduler.Config{}, set...)
+		restored.awaitHistory(t, "digest@now", want, 1)
+		restored.trigger(t, "users")
+		restored.awaitHistory(t, "report", want, 1)
+	}
+}
+
 // filledDump returns the dump of a stopped namespace that takes many batches to restore.
 func filledDump(t *testing.T) []byte {
 	r := start(t, redistest.Embedded(t).Client(), scheduler.Config{}, scheduler.Job{Name: "digest", Each: scheduler.Each{Stored: true}, Task: succeed})

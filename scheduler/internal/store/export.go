@@ -38,13 +38,13 @@ const (
 // bound reports whether a key belongs to the processes that use the namespace now,
 // rather than to its data. A dump leaves it out, and a restore leaves it alone.
 func bound(key string) bool {
-	return strings.HasPrefix(key, "lock:") || slices.Contains([]string{"meta", "members", "renewed", "held", "queue", "waiters"}, key)
+	return strings.HasPrefix(key, "lock:") || slices.Contains([]string{"meta", "members", "renewed", "held", "queue", "waiters", "pools"}, key)
 }
 
 // derived reports whether a restore makes a key anew from the states. Read at another
-// moment than they were, it could lack a stored instance, which would then never run.
+// moment than they were, it could lack a job or an instance, which would then never run.
 func derived(key string) bool {
-	return key == "stored" || strings.HasPrefix(key, "due:") || strings.HasPrefix(key, "schedules:")
+	return key == "stored" || key == "pool_lines" || strings.HasPrefix(key, "due:") || strings.HasPrefix(key, "schedules:")
 }
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`)

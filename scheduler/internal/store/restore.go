@@ -130,20 +130,24 @@ func (r *Restoration) Add(ctx context.Context, c Chunk) error {
 	return r.index(ctx, c.Items)
 }
 
-// index puts the stored instances among some states into their jobs' indexes.
+// index adds to the derived keys what follows from some states.
 func (r *Restoration) index(ctx context.Context, states []string) error {
 	type command struct{ name, key string }
 	s, commands := r.store, map[command][]string{}
 	collect := func(c command, args ...string) { commands[c] = append(commands[c], args...) }
 	for i := 0; i < len(states); i += 2 {
-		job, key := model.SplitName(states[i])
-		if key == "" || strings.HasSuffix(key, postponedField("")) {
+		name := states[i]
+		st, err := decodeState(name, states[i+1])
+		if err != nil || strings.HasSuffix(name, postponedField("")) { // A damaged state is restored as it was.
 			continue
 		}
-		st, err := decodeState(states[i], states[i+1])
-		if err != nil || st.Spec == nil && !st.Deleted { // A damaged state is restored as it was.
+		if st.InLine() {
+			collect(command{"ZADD", s.poolLines}, "0", st.Ticket.Pool+"\x00"+ticketText(name, st.Ticket.Since))
+		}
+		if st.Spec == nil && !st.Deleted {
 			continue
 		}
+		job, key := model.SplitName(name)
 		due, listed, busy := indexMoves(&model.Change{Each: model.EachStored, Old: &model.State{}, New: st})
 		if due != "" {
 			collect(command{"ZADD", s.dueKey(job)}, due, key)
