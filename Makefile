@@ -5,6 +5,7 @@ LINT_VERSION := $(shell sed -n 's/^lint_version=//p' .ci/run)
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
 
 FAULTS ?= 1000
+KILLS ?= 200
 SEEDS ?= 6000
 
 .PHONY: help test lint faults mutants bench
@@ -21,8 +22,9 @@ lint: ## the linters, and the Go API against the release
 	cd bench && $(GOLANGCI_LINT) run ./...
 	.ci/apidiff
 
-faults: ## the long run: FAULTS faults on real processes, then SEEDS simulated stories
+faults: ## the long run: FAULTS faults on real processes, KILLS of a replica on a folder, then SEEDS simulated stories
 	go test ./internal/test/e2e -run Nemesis -v -timeout 0 -nemesis.faults $(FAULTS) -nemesis.clusters 5
+	go test ./internal/embedded -run Kills -timeout 0 -kills $(KILLS)
 	go test ./internal/test/sim -run 'Random|Compound' -timeout 0 -seeds $(SEEDS)
 
 mutants: ## remove each safeguard in turn, and see a promise break

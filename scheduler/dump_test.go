@@ -150,7 +150,7 @@ func TestAJoinAndAPoolsLineOutliveARestore(t *testing.T) {
 	ready(t, source)
 	source.await(t, source.trigger(t, "orders"), scheduler.RunSucceeded)
 	source.await(t, source.trigger(t, "hog"), scheduler.RunRunning)
-	_, err := source.PutSchedule(t.Context(), "digest", scheduler.Schedule{Key: "now", Schedule: []string{"@at " + time.Now().Format(time.RFC3339)}})
+	_, err := source.PutSchedule(t.Context(), "digest", scheduler.Schedule{Key: "now", Schedule: []string{"@at " + time.Now().Add(time.Second).Format(time.RFC3339)}})
 	must(t, err)
 	const lines = "solocron:{default}:pool_lines"
 	redistest.Eventually(t, "the instance is in line", func() bool { return from.Exists(t.Context(), lines).Val() == 1 })

@@ -3,6 +3,7 @@ package embedded_test
 import (
 	"bufio"
 	"context"
+	"flag"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -25,6 +26,8 @@ import (
 	"github.com/solocron/solocron/lock"
 	"github.com/solocron/solocron/scheduler"
 )
+
+var kills = flag.Int("kills", 24, "how many times TestKillsAndWritesCutShort kills a replica")
 
 // folderVariable makes the test binary a replica on that folder, until it is killed.
 const folderVariable = "SOLOCRON_TEST_FOLDER"
@@ -82,8 +85,11 @@ type witness struct {
 	floor, top int64
 }
 
+// newWitness has the folder see a tick first, since a one-off from before a store's first start is not run.
 func newWitness(t *testing.T) *witness {
-	return &witness{t: t, folder: t.TempDir(), heard: map[string][]string{}}
+	w := &witness{t: t, folder: t.TempDir(), heard: map[string][]string{}}
+	w.audit()
+	return w
 }
 
 func (w *witness) hear(line string) {
@@ -176,24 +182,26 @@ func limitFile(pid int, offset uint64) {
 
 func TestKillsAndWritesCutShort(t *testing.T) {
 	t.Parallel()
-	const folders, kills = 8, 26
+	const folders = 2
 	var all sync.WaitGroup
 	for i := range folders {
 		all.Go(func() {
 			t.Run(strconv.Itoa(i), func(t *testing.T) {
 				w := newWitness(t)
-				for life := range kills {
+				for life := range *kills / folders {
 					w.live(func(pid int) {
-						if life%4 == 3 {
+						switch life % 4 {
+						case 1:
+							w.awaitAnother("grant")
+						case 2:
+							w.awaitAnother("run")
+						case 3:
 							// The headers, in the first two pages, are written whole or not at all.
 							headers, size := int64(2*os.Getpagesize()), must(os.Stat(filepath.Join(w.folder, "solocron.db"))).Size()
 							limitFile(pid, uint64(headers+rand.Int64N(size/2)))
 						}
 						time.Sleep(rand.N(30 * time.Millisecond))
 					})
-				}
-				if len(w.all("run")) == 0 || len(w.all("grant")) == 0 {
-					t.Error("no run or no grant came between the kills")
 				}
 				w.audit()
 			})
