@@ -45,7 +45,7 @@ linters:
           files: ["**/scheduler/internal/store/*.go", "**/scheduler/internal/clock/*.go"]
           list-mode: lax
           deny: [{pkg: github.com/solocron/solocron/scheduler, desc: the store knows only the model and the clock}]
-          allow: [github.com/solocron/solocron/scheduler/internal/model, github.com/solocron/solocron/scheduler/internal/clock]
+          allow: [github.com/solocron/solocron/scheduler/internal/model, github.com/solocron/solocron/scheduler/internal/clock, github.com/solocron/solocron/scheduler/internal/paging]
         jobset:
           files: ["**/scheduler/internal/jobset/*.go", "**/scheduler/internal/events/*.go"]
           list-mode: lax

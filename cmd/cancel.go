@@ -38,6 +38,9 @@ The bare name of a job covers all its instances.`,
 		if err != nil {
 			return err
 		}
+		if outcome.Changed == nil && *runID == "" {
+			return reportJob(c, api, *asJSON, args[0], "canceled whatever "+args[0]+" had running or queued")
+		}
 		if outcome.Needless() {
 			fmt.Fprintln(a.stderr, "Nothing was running. 'solocron pause' stops its later ticks.")
 			return reportJob(c, api, *asJSON, args[0], "nothing to cancel of "+args[0])

@@ -75,6 +75,20 @@ func TestOnlyASuccessEndsAFailure(t *testing.T) {
 	equal(t, "a service that keeps ending has none", r.status("serves").Failure == nil, false)
 }
 
+func TestACleanupDoesNotEndAnInstancesFailure(t *testing.T) {
+	t.Parallel()
+	r := start(t, redistest.URL(t), "web-1", Config{}, scheduler.Job{
+		Name: "export", Each: scheduler.Each{Keys: []string{"eu"}}, Task: untilStopped, Timeout: time.Second, Cleanup: succeeding("").Task,
+	}).ready()
+	run := r.trigger("export@eu", scheduler.RunTimedOut)
+	redistest.Eventually(t, "the cleanup", func() bool { return len(get[page](r, "/api/v1/jobs/export/runs?status=succeeded").Runs) == 1 })
+	for _, name := range []string{"export", "export@eu"} {
+		if failure := r.status(name).Failure; failure == nil || failure.ID != run.ID {
+			t.Errorf("the failure of %s is %+v", name, failure)
+		}
+	}
+}
+
 func TestResumeAndCancelSayWhatTheyDid(t *testing.T) {
 	t.Parallel()
 	r := start(t, redistest.URL(t), "web-1", Config{}, exporting(nil)).ready()

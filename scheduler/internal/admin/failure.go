@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"github.com/solocron/solocron/internal/runstatus"
+	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
-// failureMentions is how many of a family's latest mentions its failure is looked for in.
-const failureMentions = 1000
+// A family's failure is looked for in this many of its latest mentions, and then in the states of this many instances.
+const failureMentions, failureCandidates = 1000, 32
 
 func wentWrong(s runstatus.Status) bool { return s.Ended() && !s.IsHealthy() }
 
@@ -41,9 +42,8 @@ func (status *JobStatus) noteFailure(records []model.Record) {
 }
 
 // familyFailure returns the failure of the instance that has gone wrong last, of those that have not succeeded since.
-func (a *Admin) familyFailure(ctx context.Context, d *directory, family string) (*Entry, error) {
-	const mostCandidates = 8 // A mention may be of an instance that has gone, or of a cleanup.
-	mentions, err := a.store.Mentions(ctx, family, failureMentions)
+func (a *Admin) familyFailure(ctx context.Context, d *directory, family *jobset.Job) (*Entry, error) {
+	mentions, err := a.store.Mentions(ctx, family.Name, failureMentions)
 	if err != nil {
 		return nil, err
 	}
@@ -53,9 +53,10 @@ func (a *Admin) familyFailure(ctx context.Context, d *directory, family string) 
 		if judged[m.Key] {
 			continue
 		}
-		judged[m.Key] = wentWrong(m.Status) || m.Status == runstatus.Succeeded
-		if wentWrong(m.Status) && len(names) < mostCandidates {
-			names = append(names, model.InstanceName(family, m.Key))
+		// A mention does not say whether a success is only that of a cleanup.
+		judged[m.Key] = wentWrong(m.Status) || m.Status == runstatus.Succeeded && !family.HasCleanup
+		if wentWrong(m.Status) && len(names) < failureCandidates {
+			names = append(names, model.InstanceName(family.Name, m.Key))
 		}
 	}
 	instances := d.getAll(names)

@@ -68,7 +68,7 @@ func (a *Admin) describeFamilies(ctx context.Context, d *directory, statuses []J
 		for _, e := range entries {
 			status.note(e)
 		}
-		if status.Failure, err = a.familyFailure(ctx, d, j.Name); err != nil {
+		if status.Failure, err = a.familyFailure(ctx, d, j); err != nil {
 			return err
 		}
 	}
