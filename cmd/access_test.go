@@ -113,7 +113,7 @@ func TestAReloadEndsTheOldToken(t *testing.T) {
 		return "redis: {url: embedded}\nhttp: {token: " + token + "}\njobs:\n  backup: {command: 'true'}\n"
 	}
 	w.write("config.yaml", config(before))
-	r := w.start("a")
+	r := w.start("a", nil)
 	w.await("a.log", "starting")
 	w.expect(true, "backup", "status", "--url", r.address, "--token", before)
 	w.write("config.yaml", config(after))
