@@ -26,17 +26,17 @@ type HistoryQuery struct {
 // History returns a page of a job's records and, unless it is the last, the next one's cursor.
 // For a job with instances and no HistoryFor, those are of about the last 5,000 runs of them all.
 func (s *Scheduler) History(ctx context.Context, job string, q HistoryQuery) (runs []Run, next string, err error) {
-	return q.page(func(q admin.RecordQuery) ([]admin.Entry, string, error) { return s.admin.History(ctx, job, q) })
+	return q.page(ctx, func(q admin.RecordQuery) ([]admin.Entry, string, error) { return s.admin.History(ctx, job, q) })
 }
 
 // AllHistory is History across all jobs, by when each record began. Of a job's stored
 // instances it has about the last 5,000 runs.
 func (s *Scheduler) AllHistory(ctx context.Context, q HistoryQuery) (runs []Run, next string, err error) {
-	return q.page(func(q admin.RecordQuery) ([]admin.Entry, string, error) { return s.admin.AllHistory(ctx, q) })
+	return q.page(ctx, func(q admin.RecordQuery) ([]admin.Entry, string, error) { return s.admin.AllHistory(ctx, q) })
 }
 
 // page checks the query, and has read answer it.
-func (q HistoryQuery) page(read func(admin.RecordQuery) ([]admin.Entry, string, error)) (runs []Run, next string, err error) {
+func (q HistoryQuery) page(ctx context.Context, read func(admin.RecordQuery) ([]admin.Entry, string, error)) (runs []Run, next string, err error) {
 	status := runstatus.Status(q.Status)
 	if err := oneOf(status, runstatus.Recorded()...); status != "" && err != nil {
 		return nil, "", admin.Refuse(ErrInvalid, "status "+err.Error())
