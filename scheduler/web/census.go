@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/internal/scope"
 	"github.com/solocron/solocron/scheduler"
 )
@@ -37,12 +38,17 @@ type census struct {
 type censusEntry struct {
 	state   scheduler.State
 	failure *scheduler.Run
+	service bool
 	read    time.Time
+}
+
+func newCensusEntry(job scheduler.JobStatus, read time.Time) censusEntry {
+	return censusEntry{job.State, job.Failure, schedule.IsAlways(job.Schedule), read}
 }
 
 // is reports whether a job belongs under one of the dashboard's filters.
 func (e censusEntry) is(filter string) bool {
-	return filter == "" || filter == string(e.state) || filter == failing && e.failure != nil
+	return filter == "" || filter == string(e.state) || filter == failing && e.failure != nil || filter == services && e.service
 }
 
 // compareNames orders names without regard to case.
@@ -82,7 +88,7 @@ func (c *census) note(jobs []scheduler.JobStatus) {
 	defer c.mu.Unlock()
 	now := time.Now()
 	for _, job := range jobs {
-		c.entries[job.Name] = censusEntry{job.State, job.Failure, now}
+		c.entries[job.Name] = newCensusEntry(job, now)
 	}
 }
 

@@ -160,7 +160,7 @@ func TestDashboardForAPerson(t *testing.T) {
 	c.RotateKey()
 	logIn(claims{"groups": "billing"})
 	b.see("h1", "billing.eu")
-	equal(t, "buttons", b.eval(`[...document.querySelectorAll("button")].map((e) => e.textContent)`), "Log out,Run now,Backfill")
+	equal(t, "buttons", b.texts("button"), "Log out,Run now,Backfill")
 	b.operate("Run now")
 	b.see(".output", "done")
 	b.press("a", "All jobs")

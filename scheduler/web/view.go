@@ -23,8 +23,9 @@ const (
 	failuresShown = 10
 	nodesShown    = 200
 
-	// failing is a filter that the dashboard offers beside the states.
-	failing = "failing"
+	// These are filters that the dashboard offers beside the states.
+	failing  = "failing"
+	services = "services"
 )
 
 // compressed serves a view. Records are much alike, and shrink well.

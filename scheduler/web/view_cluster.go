@@ -83,6 +83,9 @@ func (h *handler) countJobs(ctx context.Context, view *clusterView, fresh []sche
 		}
 		view.Counted++
 		view.Counts[string(entry.state)]++
+		if entry.service {
+			view.Counts[services]++
+		}
 		if entry.failure != nil {
 			view.Counts[failing]++
 			view.Failures = append(view.Failures, failedJob{name, entry.failure})

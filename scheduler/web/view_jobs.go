@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/solocron/solocron/scheduler"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -14,7 +15,7 @@ import (
 
 // filters is what the list of jobs can be narrowed to.
 var filters = []scheduler.State{
-	failing, scheduler.StateIdle, scheduler.StateRunning, scheduler.StateWaiting, scheduler.StatePaused, scheduler.StateDisabled,
+	failing, services, scheduler.StateIdle, scheduler.StateRunning, scheduler.StateWaiting, scheduler.StatePaused, scheduler.StateDisabled,
 }
 
 type jobsView struct {
@@ -66,7 +67,7 @@ func (h *handler) jobsView(ctx context.Context, r *http.Request) (jobsView, erro
 		view.Locks = append(view.Locks, listedLock{lock, permitOf(ctx).may(ActionControl, jobNamed(model.JobOf(lock.RunID)))})
 	}
 	for _, job := range jobs {
-		if (censusEntry{state: job.State, failure: job.Failure}).is(r.URL.Query().Get("state")) { // The census may be behind.
+		if newCensusEntry(job, time.Time{}).is(r.URL.Query().Get("state")) { // The census may be behind.
 			view.Jobs = append(view.Jobs, listedJob{job, abilitiesWith(ctx, job.Name), describeSchedules(job), orEmpty(recent[job.Name])})
 		}
 	}

@@ -29,8 +29,8 @@ export async function send(address, options) {
   throw error ? new APIError(response.status, error) : new APIError(0, `a proxy answers ${response.status} for the replica`);
 }
 
-async function call(address, options, ...signals) {
-  const response = await send(address, { ...options, signal: AbortSignal.any([AbortSignal.timeout(timeout), ...signals]) });
+async function call(address, options) {
+  const response = await send(address, options);
   return response.json().catch(() => {
     throw new APIError(0, "the answer was cut short, or is not the replica's");
   });
@@ -38,7 +38,7 @@ async function call(address, options, ...signals) {
 
 let reads = new AbortController();
 
-export const get = (address, query = {}) => call(withQuery(address, query), {}, reads.signal);
+export const get = (address, query = {}) => call(withQuery(address, query), { signal: AbortSignal.any([AbortSignal.timeout(timeout), reads.signal]) });
 
 // abandonReads spares the replica the work for an address that the user has left.
 export function abandonReads() {
@@ -46,5 +46,14 @@ export function abandonReads() {
   reads = new AbortController();
 }
 
-export const post = (address, body = {}) =>
-  call(address, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+// orNull is for catch, where a thing may well be gone.
+export const orNull = (error) => (error.status === 404 ? null : Promise.reject(error));
+
+// request is not abandoned, so it serves dialogs.
+export const request = (method, address, body, patience = timeout) =>
+  call(address, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), signal: AbortSignal.timeout(patience) });
+
+export const post = (address, body = {}) => request("POST", address, body);
+
+// refresh has the page loaded and drawn at once.
+export const refresh = () => dispatchEvent(new Event("changed"));

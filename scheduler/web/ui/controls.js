@@ -1,117 +1,95 @@
-// The operations. Each asks first: a stray click must not run the billing.
+// The operations on jobs, locks and replicas. Each asks first: a stray click must not run the billing.
+// One that stops a run names it, so that a dialog left open cannot stop the next.
 
-import { path, post } from "./api.js";
-import { h, render } from "./dom.js";
-import { count, rfc3339 } from "./format.js";
-import { runLink } from "./route.js";
+import { path, post, request } from "./api.js";
+import { ask, field } from "./dialog.js";
+import { paramFields, readParams, readTime, timeField } from "./fields.js";
+import { stamp } from "./format.js";
+import { isFamily, isService } from "./parts.js";
+import { jobOfRun, runLink } from "./route.js";
 
-let toastTimer;
+const forgetTimeout = 45_000; // the replica first waits out the far commands of the one forgotten
 
-function toast(text) {
-  const element = document.getElementById("toast");
-  element.textContent = text;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (element.textContent = ""), 4000);
+export const operate = (job, operation, body) => post(path`api/v1/jobs/${job.name}/${operation}`, body);
+
+// trigger starts a job, or given one of its records, that tick again.
+export function trigger(job, { scheduled, params } = {}) {
+  const replaces = job.overlap === "replace";
+  const stops = replaces && job.state === "running";
+  ask({
+    title: `Run ${job.name}?`,
+    text: scheduled ? `The run is told that its tick is ${stamp(scheduled, job.timezone, Date.now())}.` : "It starts as soon as its lock is free.",
+    warning: replaces && (stops ? "It is running, and has overlap: replace. That run will be stopped." : "It has overlap: replace. If a run has begun by then, that will be stopped."),
+    fields: [
+      paramFields(job, params),
+      !scheduled && timeField({ caption: "Not before (optional)", name: "not_before", hint: `In ${job.timezone}` }),
+    ],
+    verb: stops ? "Stop it and run" : "Run",
+    danger: stops,
+    async perform(values) {
+      const not_before = readTime(values.not_before, job.timezone);
+      const { run_id } = await operate(job, "trigger", { at: scheduled, not_before, params: readParams(job, values, params) });
+      location.hash = runLink(job.name, run_id);
+      return `Triggered ${job.name}`;
+    },
+  });
 }
-
-// ask opens a dialog. perform gets its fields and returns what to tell the user;
-// if it fails, the dialog stays open, with the reason and what was typed.
-function ask({ title, text, fields = [], verb, danger, perform }) {
-  const dialog = document.createElement("dialog");
-  const draw = (busy, error) => render(dialog, h("form", { onsubmit },
-    h("h2", title),
-    h("p", text),
-    fields.map(({ caption, ...input }) => h("label", caption, h("input", { autocomplete: "off", ...input }))),
-    error && h("p.problem", { role: "alert" }, error),
-    h("footer",
-      h("button", { type: "button", onclick: () => dialog.close() }, "Close"),
-      h("button", { type: "submit", class: danger ? "danger" : "primary", disabled: busy }, verb))));
-
-  async function onsubmit(event) {
-    event.preventDefault();
-    const values = Object.fromEntries([...new FormData(event.target)].map(([name, value]) => [name, value.trim()]));
-    draw(true);
-    try {
-      toast(await perform(values));
-      dialog.close();
-      dispatchEvent(new Event("changed"));
-    } catch (error) {
-      draw(false, error.status ? error.message : `It may or may not have been done: ${error.message}.`);
-    }
-  }
-
-  draw(false);
-  dialog.ariaLabel = title;
-  dialog.onclose = () => dialog.remove();
-  document.body.append(dialog);
-  dialog.showModal();
-}
-
-const operate = (job, operation, body) => post(path`api/v1/jobs/${job.name}/${operation}`, body);
-
-export const trigger = (job, at, params) => ask({
-  title: `Run ${job.name}?`,
-  text: at ? `The run is told that its tick is ${rfc3339(at, job.timezone)}.` : "It starts as soon as its lock is free.",
-  verb: "Run",
-  async perform() {
-    const { run_id } = await operate(job, "trigger", { at, params });
-    location.hash = runLink(job.name, run_id);
-    return `Triggered ${job.name}`;
-  },
-});
-
-export const backfill = (job, from, to) => ask({
-  title: `Backfill ${job.name}`,
-  text: "Each tick in this period runs, in order, even if it has run before. At most 1,000.",
-  fields: [
-    { caption: "From", name: "from", required: true, value: rfc3339(from, job.timezone) },
-    { caption: "To", name: "to", required: true, value: rfc3339(to, job.timezone) },
-  ],
-  verb: "Backfill",
-  perform: async (period) => `Queued ${count((await operate(job, "backfill", period)).ticks, "tick")}`,
-});
 
 // pause and resume are of all jobs if given none.
 export const pause = (job) => ask({
   title: `Pause ${job?.name ?? "all jobs"}`,
-  text: "Ticks are skipped, and are not caught up afterwards. What is running goes on.",
+  text: job && isService(job) ? "The service is stopped until the pause ends."
+    : `Ticks are skipped, and are not caught up afterwards. What is running goes on${job ? "" : ", but services are stopped"}.`,
   fields: [
-    { caption: "Reason", name: "reason", maxlength: 500, placeholder: "Shown to whoever looks next" },
-    { caption: "For", name: "for", placeholder: "Such as 30m or 2d; until resumed if empty" },
+    field({ caption: "Reason", name: "reason", maxlength: 500, placeholder: "Shown to whoever looks next" }),
+    field({ caption: "For", name: "for", placeholder: "Such as 30m or 2d; until resumed if empty" }),
   ],
   verb: "Pause",
-  perform: (body) => (job ? operate(job, "pause", body) : post("api/v1/pause", body)).then(() => "Paused"),
+  async perform(values) {
+    const body = { reason: values.reason.trim(), for: values.for.trim() };
+    await (job ? operate(job, "pause", body) : post("api/v1/pause", body));
+    return "Paused";
+  },
 });
 
 export const resume = (job) => ask({
   title: `Resume ${job?.name ?? "all jobs"}?`,
-  text: job ? "It runs again from its next tick, unless all jobs are paused." : "They run again from their next ticks. A job's own pause stays.",
+  text: job ? "Its own pause ends. It runs again unless a wider one holds." : "They run again from their next ticks. A job's own pause stays.",
   verb: "Resume",
-  perform: () => (job ? operate(job, "resume") : post("api/v1/resume")).then(() => "Resumed"),
+  async perform() {
+    const { changed, paused } = await (job ? operate(job, "resume") : post("api/v1/resume"));
+    if (changed === false) throw new Error("That pause was over already. Nothing was changed.");
+    return paused ? "Its own pause has ended, but a wider one still holds it" : "Resumed";
+  },
 });
 
-export const cancel = (job) => ask({
-  title: `Cancel ${job.name}?`,
-  text: "Its run is stopped, and what is queued is dropped. Later ticks still run.",
-  verb: "Cancel run",
+export const cancelRun = (job, id) => ask({
+  title: isService(job) ? `Restart ${jobOfRun(id)}?` : `Cancel this run of ${jobOfRun(id)}?`,
+  text: isService(job) ? "It is stopped, and starts again at once. To keep it stopped, pause it." : `Only ${id} is canceled. What else is queued, and later ticks, still run.`,
+  verb: isService(job) ? "Restart" : "Cancel run",
   danger: true,
-  perform: () => operate(job, "cancel").then(() => "Canceled"),
+  perform: () => operate(job, "cancel", { run_id: id }).then(() => (isService(job) ? "Restarting" : "Canceled")),
 });
 
-export const cancelRun = (job, run) => ask({
-  title: "Cancel this run?",
-  text: `Other runs of ${job.name} that are queued go on.`,
-  verb: "Cancel run",
+export const cancelAll = (job) => ask({
+  title: `Cancel all of ${job.name}'s work?`,
+  text: `Whatever ${isFamily(job) ? "any of its instances" : "it"} runs when you confirm is stopped, and all that is queued or postponed is dropped. Later ticks still run.`,
+  verb: "Cancel all",
   danger: true,
-  perform: () => operate(job, "cancel", { run_id: run.id }).then(() => "Canceled"),
+  async perform() {
+    const { changed } = await operate(job, "cancel");
+    if (changed === false) throw new Error("Nothing was running or queued any more.");
+    return changed ? "Canceled" : "Canceled whatever was running or queued";
+  },
 });
 
 export const forget = (replica) => ask({
   title: `Forget ${replica.name}?`,
-  text: "Do this only if you know that it is dead. Its runs are recorded as lost, and nothing waits for it any longer. If it is only cut off from Redis, a job can then run twice at once.",
+  text: "Do this only if you know that it is dead. Its runs are recorded as lost, its own instances are removed, and nothing waits for it any longer.",
+  warning: "If it is only cut off from Redis, a job can then run twice at once.",
   verb: "Forget",
   danger: true,
-  perform: () => post(path`api/v1/replicas/${replica.id}/forget`).then(() => `Forgot ${replica.name}`),
+  perform: () => request("POST", path`api/v1/replicas/${replica.id}/forget`, {}, forgetTimeout).then(() => `Forgot ${replica.name}`),
 });
 
 export const revoke = (lock) => ask({

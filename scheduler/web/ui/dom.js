@@ -2,8 +2,8 @@
 // that focus, selection and scrolling outlive each update. Text is only ever
 // set as text: nothing here parses HTML.
 
-const svgTags = new Set(["svg", "g", "rect", "line", "text", "title"]);
-const drawn = new WeakMap(); // element -> the attributes it was last given
+const svgTags = new Set(["svg", "g", "rect", "line", "path", "text", "title"]);
+const drawn = new WeakMap(); // element -> its latest description
 
 // h describes an element, as in h("a.button", {href}, "text"). Children may be
 // nested in arrays, and null, false and "" are dropped. Beside attributes it
@@ -34,6 +34,18 @@ export function render(parent, ...children) {
   });
 }
 
+// redraw is render for a whole page or dialog. If the control that has the focus goes,
+// or is disabled, the nearest element around it takes over, so that Tab goes on from there.
+export function redraw(parent, ...children) {
+  const around = [];
+  for (let node = document.activeElement; parent.contains(node); node = node.parentElement) around.push(node);
+  render(parent, children);
+  const heir = around.find((node) => node.isConnected && !node.disabled);
+  if (heir === around[0]) return;
+  heir.tabIndex = -1;
+  heir.focus({ preventScroll: true });
+}
+
 function create({ tag }, parent) {
   if (!tag) return document.createTextNode("");
   const svg = svgTags.has(tag) || parent instanceof SVGElement;
@@ -45,6 +57,7 @@ function update(node, wanted) {
     if (node.data !== String(wanted)) node.data = wanted;
     return;
   }
+  if (drawn.get(node) === wanted) return;
   const before = drawn.get(node)?.attributes ?? {};
   for (const name in { ...before, ...wanted.attributes }) {
     const value = wanted.attributes[name];
@@ -54,6 +67,6 @@ function update(node, wanted) {
     else if (value == null || value === false) node.removeAttribute(name);
     else node.setAttribute(name, value === true ? "" : value);
   }
-  drawn.set(node, { key: wanted.key, attributes: wanted.attributes });
+  drawn.set(node, wanted);
   render(node, wanted.children);
 }

@@ -2,59 +2,63 @@
 
 import { path, send } from "./api.js";
 import { h, render } from "./dom.js";
+import { Terminal } from "./terminal.js";
 
-const maxShown = 256 * 1024; // characters; a page with more grows sluggish
-const colours = /\x1b\[[0-9;?]*[A-Za-z]/g;
-
-let current; // {id, text, cut, note, failed, abort}
+let current; // {id, kept, terminal, note, stream, ended}; stream is null if it must be opened again
 
 export function stopFollowing() {
-  current?.abort.abort();
+  current?.stream?.abort();
   current = undefined;
 }
 
-// outputOf is called at each poll, which is thereby also the retry.
-export function outputOf(run) {
-  if (document.hidden) stopFollowing();
-  else if (current?.id !== run.id || current.failed) {
-    const text = current?.id === run.id ? current.text : "";
-    stopFollowing();
-    current = { id: run.id, text, note: run.finished_at ? "" : "No output yet.", abort: new AbortController() };
-    follow(current, !run.finished_at);
-  }
-  return h("pre.output", { key: run.id, tabindex: 0, role: "region", "aria-label": "Output" }, current && contents(current));
+// suspendFollowing keeps what is shown, and with it the reader's place.
+export function suspendFollowing() {
+  if (!current?.ended) current?.stream?.abort();
 }
 
-const contents = ({ text, cut, note }) => [
-  cut && h("i", "Raw output has what came before.\n"),
-  text ? text.replace(colours, "") : h("i", note),
+// outputOf is called at each poll, which is thereby also the retry. kept says whether the
+// job keeps output, and onRead is called when the reader scrolls away from the end.
+export function outputOf(run, { kept, onRead }) {
+  if (current?.id !== run.id) {
+    stopFollowing();
+    current = { id: run.id, kept, terminal: new Terminal(), note: "" };
+  }
+  if (!current.stream && !document.hidden) follow(current, !run.finished_at);
+  const onscroll = ({ target }) => atEnd(target) || onRead();
+  return h("pre.output", { key: run.id, tabindex: 0, role: "region", "aria-label": "Output", onscroll }, contents(current));
+}
+
+const contents = ({ terminal, kept, note }) => [
+  terminal.dropped > 0 && h("i", "Raw output has what came before."),
+  terminal.written ? terminal.view() : h("i", kept ? note : "This job keeps no output: its output_limit is 0."),
 ];
 
 async function follow(output, live) {
+  output.stream = new AbortController();
+  // A stream starts from the beginning, so what an earlier one brought stays until this one has caught up.
+  const terminal = new Terminal();
   try {
-    const address = path`api/v1/runs/${output.id}/output?follow=${live}`;
-    const response = await send(address, { signal: output.abort.signal });
+    const response = await send(path`api/v1/runs/${output.id}/output?follow=${live}`, { signal: output.stream.signal });
+    if (live) show(output, { note: "No output yet." });
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-    let text = "";
     for (let chunk; !(chunk = await reader.read()).done; ) {
-      text += chunk.value;
-      output.cut ||= text.length > maxShown;
-      output.text = text = text.slice(-maxShown);
-      show(output);
+      terminal.write(chunk.value);
+      if (terminal.written >= output.terminal.written) show(output, { terminal });
     }
-    output.note = "No output.";
+    show(output, { terminal, note: "No output.", ended: true });
   } catch (error) {
-    output.failed = true;
-    output.note = `The output is out of reach: ${error.message}.`;
+    show(output, { stream: null, note: `The output is out of reach: ${error.message}.` });
   }
-  show(output);
 }
 
+const atEnd = (element) => element.scrollHeight - element.scrollTop - element.clientHeight < 24;
+
 // show keeps the end in view, unless the reader has scrolled away from it.
-function show(output) {
+function show(output, changes) {
+  Object.assign(output, changes);
   const element = document.querySelector("pre.output");
   if (output !== current || !element) return;
-  const atEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 24;
+  const following = atEnd(element);
   render(element, contents(output));
-  if (atEnd) element.scrollTop = element.scrollHeight;
+  if (following) element.scrollTop = element.scrollHeight;
 }

@@ -1,9 +1,10 @@
 // A lane for each replica, with the runs of the listed jobs along it.
 
+import { refresh } from "./api.js";
 import { h } from "./dom.js";
-import { clock, instant, number, span } from "./format.js";
-import { card, empty, endOf, percent, summary, tone } from "./parts.js";
-import { runLink } from "./route.js";
+import { instant, number, span, stamp } from "./format.js";
+import { card, clipped, empty, endOf, percent, summary, toggle, tone } from "./parts.js";
+import { jobOfRun, linkOfRun } from "./route.js";
 
 const minute = 60_000;
 const periods = { "2m": 2 * minute, "15m": 15 * minute, "2h": 120 * minute, "24h": 1440 * minute };
@@ -17,7 +18,7 @@ let seen = new Map();
 
 function remember(jobs) {
   const listed = new Set(jobs.map(({ name }) => name));
-  const kept = [...seen.values()].filter((run) => run.finished_at && (listed.has(run.job) || listed.has(`${run.job}@${run.key}`)));
+  const kept = [...seen.values()].filter((run) => run.finished_at && (listed.has(run.job) || listed.has(jobOfRun(run.id))));
   const fresh = jobs.flatMap(({ recent }) => recent).filter((run) => run.started_at).map((run) => ({ ...run, start: instant(run.started_at) }));
   const runs = [...new Map([...kept, ...fresh].map((run) => [run.id, run])).values()].sort((a, b) => a.start - b.start).slice(-maxRuns);
   seen = new Map(runs.map((run) => [run.id, run]));
@@ -39,18 +40,14 @@ export function timeline({ cluster, data, now }) {
   const members = Map.groupBy(cluster.replicas, (replica) => replica.name);
   const names = [...members.keys()].sort().concat([...byReplica.keys()].filter((name) => !members.has(name)).sort());
 
-  const choice = (name) => h("button", {
-    key: name, "aria-pressed": String(name === period),
-    onclick: () => { chosen = name; dispatchEvent(new Event("changed")); },
-  }, name);
   const tools = [
     h("span.total", number(cluster.replicas.length)),
     data.jobs.length < cluster.jobs_total && h("span.muted.wide", "Runs of the jobs listed below"),
-    h("div.choices", { role: "group", "aria-label": "Period" }, Object.keys(periods).map(choice)),
+    toggle("Period", Object.keys(periods), period, (name) => { chosen = name; refresh(); }),
   ];
   return card("timeline", "Replicas", tools,
     names.length ? h("div.scroll", names.map((name) => h("div.lane", { key: name },
-      h("div.who", h("b.cut", { title: name }, name), members.get(name)?.map((replica) => health(replica, cluster, now)) ?? h("span.muted", "left")),
+      h("div.who", h("b", clipped(name)), members.get(name)?.map((replica) => health(replica, cluster, now)) ?? h("span.muted", "left")),
       track(byReplica.get(name) ?? [], from, now)))) : empty("No replica has joined yet."),
     h("div.axis", [4, 3, 2, 1].map((i) => h("span", `${span(periods[period] * i / 4)} ago`)), h("span", "now")));
 }
@@ -89,9 +86,9 @@ function track(runs, from, now) {
     const width = Math.max(3 / pixels, (endOf(run, now) - Math.max(from, run.start)) / (now - from));
     const x = Math.min(1 - width, (run.start - from) / (now - from));
     const box = { x: percent(x), y: top + row * rowHeight, width: percent(width), height: rowHeight - 2 };
-    const name = !crowded && shorten(run.job, Math.floor((width * pixels - 8) / 5.6));
-    return h("a", { key: run.id, class: tone(run.status), href: runLink(run.job, run.id), tabindex: -1 },
-      h("title", `${clock(run.start)} ${summary(run, now)}`),
+    const name = !crowded && shorten(jobOfRun(run.id), Math.floor((width * pixels - 8) / 5.6));
+    return h("a", { key: run.id, class: tone(run.status), href: linkOfRun(run.id), tabindex: -1 },
+      h("title", `${stamp(run.start, undefined, now)} ${summary(run, now)}`),
       h("rect", { ...box, rx: 2 }),
       name && h("svg", box, h("text", { x: 5, y: 10.5 }, name)));
   };
@@ -101,4 +98,4 @@ function track(runs, from, now) {
 }
 
 // shorten gives nothing where too little of the name would be left to know it by.
-const shorten = (name, letters) => (name.length <= letters ? name : letters >= 8 && `${name.slice(0, letters - 1)}…`);
+const shorten = (name, letters) => (name.length <= letters ? name : letters >= 9 && `${name.slice(0, letters - 5)}…${name.slice(-4)}`);
