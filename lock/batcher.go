@@ -49,9 +49,10 @@ type request struct {
 // A batcher sends a request at once if it can. Otherwise it queues the request,
 // and sends the queue as one batch when a call returns.
 type batcher struct {
-	script *script
-	space  *lease.Space
-	inbox  string
+	script  *script
+	space   *lease.Space
+	inbox   string
+	timeout sharedTimeout
 
 	mu       sync.Mutex
 	queue    []*request
@@ -131,10 +132,9 @@ func (b *batcher) exec(batch []*request) bool {
 	// The scripts expect the releases first. The acquires keep their order.
 	slices.SortStableFunc(batch, func(x, y *request) int { return int(min(x.verb, try) - min(y.verb, try)) })
 	call := b.encode(batch)
-	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
-	defer cancel()
-	stopTimeout := context.AfterFunc(ctx, func() { b.failAll(batch) })
 	sent := time.Now()
+	ctx := b.timeout.from(sent)
+	stopTimeout := context.AfterFunc(ctx, func() { b.failAll(batch) })
 	reply, err := b.space.Eval(ctx, b.script.lua, call)
 	if !stopTimeout() {
 		return false

@@ -15,6 +15,8 @@ import (
 var (
 	//go:embed batch.lua
 	batchSource string
+	//go:embed lone.lua
+	loneSource string
 	//go:embed queue.lua
 	queueSource string
 	//go:embed places.lua
@@ -22,7 +24,7 @@ var (
 	//go:embed keep.lua
 	keepSource string
 
-	plainScript  = &script{lua: lease.NewScript(batchSource), encode: encodePlain}
+	plainScript  = &script{lua: lease.NewScriptWithShortcut(loneSource, batchSource), encode: encodePlain}
 	placesScript = &script{lua: lease.NewScript(queueSource, placesSource), encode: encodePlaces, fit: fitPlaces, decode: decodePlace}
 	keepScript   = &script{lua: lease.NewScript(queueSource, keepSource), encode: encodeKeep}
 )

@@ -42,8 +42,11 @@ var errSlotMoving = errors.New("the Redis Cluster is moving the namespace's slot
 var library string
 
 // NewScript joins Lua sources into a script that can call lease.lua's functions.
-func NewScript(sources ...string) *redis.Script {
-	return redis.NewScript(unfold + library + strings.Join(sources, ""))
+func NewScript(sources ...string) *redis.Script { return NewScriptWithShortcut("", sources...) }
+
+// NewScriptWithShortcut is NewScript with Lua that runs before lease.lua, and may answer without it.
+func NewScriptWithShortcut(shortcut string, sources ...string) *redis.Script {
+	return redis.NewScript(shortcut + unfold + library + strings.Join(sources, ""))
 }
 
 // A Space is one namespace of one Redis. All its keys share a hash slot.
