@@ -9,6 +9,7 @@ package deadline
 import (
 	"context"
 	"errors"
+	"iter"
 	"sync"
 	"time"
 )
@@ -64,7 +65,7 @@ func (m *Moving) Promised() bool {
 
 // Promise notes in each deadline of ctx that work may live until a time, however they move.
 func Promise(ctx context.Context, until time.Time) {
-	for _, m := range all(ctx) {
+	for m := range all(ctx) {
 		m.mu.Lock()
 		if until.After(m.promised) {
 			m.promised = until
@@ -85,33 +86,56 @@ func (m *Moving) Watch() (time.Time, <-chan struct{}) {
 
 type key struct{}
 
+// A carrier is a context with one more deadline than its outer carrier, which may be nil.
+type carrier struct {
+	context.Context
+	deadline *Moving
+	outer    *carrier
+}
+
+func (c *carrier) Value(k any) any {
+	if k == (key{}) {
+		return c
+	}
+	return c.Context.Value(k)
+}
+
+func innermost(ctx context.Context) *carrier {
+	c, _ := ctx.Value(key{}).(*carrier)
+	return c
+}
+
 // With returns a context that carries m. It keeps the deadlines of ctx too,
 // since work under two leases must be dead by the earlier one. It drops them if
 // ctx can never end, because such work is meant to outlive those leases.
 func With(ctx context.Context, m *Moving) context.Context {
-	carried := []*Moving{m}
+	c := &carrier{Context: ctx, deadline: m}
 	if ctx.Done() != nil {
-		carried = append(carried, all(ctx)...)
+		c.outer = innermost(ctx)
 	}
-	return context.WithValue(ctx, key{}, carried)
+	return c
 }
 
-func all(ctx context.Context) []*Moving {
-	carried, _ := ctx.Value(key{}).([]*Moving)
-	return carried
+func all(ctx context.Context) iter.Seq[*Moving] {
+	return func(yield func(*Moving) bool) {
+		c := innermost(ctx)
+		for c != nil && yield(c.deadline) {
+			c = c.outer
+		}
+	}
 }
 
 // From returns the deadline that ctx was given last, or nil.
 func From(ctx context.Context) *Moving {
-	if carried := all(ctx); carried != nil {
-		return carried[0]
+	if c := innermost(ctx); c != nil {
+		return c.deadline
 	}
 	return nil
 }
 
 // Earliest returns the first of the deadlines that ctx carries, if it has any.
 func Earliest(ctx context.Context) (at time.Time, ok bool) {
-	for _, m := range all(ctx) {
+	for m := range all(ctx) {
 		if t := m.At(); !ok || t.Before(at) {
 			at, ok = t, true
 		}
@@ -124,7 +148,7 @@ func Earliest(ctx context.Context) (at time.Time, ok bool) {
 func Follow(ctx context.Context) (moves <-chan struct{}, stop func()) {
 	moved, stopped := make(chan struct{}, 1), make(chan struct{})
 	var followers sync.WaitGroup
-	for _, m := range all(ctx) {
+	for m := range all(ctx) {
 		_, next := m.Watch()
 		followers.Go(func() {
 			for {

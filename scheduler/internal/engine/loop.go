@@ -46,7 +46,7 @@ func newLoop(runContext context.Context, e *Engine) *loop {
 	l := &loop{Config: &e.config, engine: e, runContext: runContext, feeds: map[string]*feed{}, busyAt: time.Now()}
 	l.slots = slotTable{byName: map[string]*slot{}, visitors: map[string]int{}}
 	l.session = session{self: l.ID, store: l.Store, clock: l.Clock, events: l.Events, watermark: &e.watermark, onEpoch: l.enterEpoch}
-	l.onRunEnd = func(r runner.Result) { e.mailbox.post(func(m *mail) { m.ended = append(m.ended, r) }) }
+	l.onRunEnd = func(r runner.Result) { e.mailbox.post(func(m *mail) { m.ended = append(m.ended, &r) }) }
 	return l
 }
 

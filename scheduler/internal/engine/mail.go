@@ -9,7 +9,7 @@ import (
 
 // mail is all that other goroutines have told the loop since it last looked.
 type mail struct {
-	ended   []runner.Result
+	ended   []*runner.Result
 	hinted  []string        // jobs that another replica says have work
 	called  []string        // jobs for which a place in a pool is kept
 	changed []string        // jobs that were added or removed

@@ -120,8 +120,8 @@ func (s *slot) runStarted(run *runner.Run) {
 	s.phase, s.claim, s.run = running, claim{}, &attempt{Run: run}
 }
 
-func (s *slot) runEnded(result runner.Result) {
-	if s.run.result = &result; s.phase == running {
+func (s *slot) runEnded(result *runner.Result) {
+	if s.run.result = result; s.phase == running {
 		s.phase = finishing
 	}
 }

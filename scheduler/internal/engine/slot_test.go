@@ -21,7 +21,7 @@ func TestSlotPhases(t *testing.T) {
 		held = watchdog.Adopt(t.Context(), lease.Grant{Lock: "lock", TTL: time.Hour, Sent: time.Now()})
 		s.runStarted(&runner.Run{Lease: held})
 	}, running}
-	ended := func(s *slot) { s.runEnded(runner.Result{}) }
+	ended := func(s *slot) { s.runEnded(&runner.Result{}) }
 	failed, voided, newEpoch := (*slot).claimFailed, (*slot).claimVoided, (*slot).epochChanged
 	restored, recorded := (*slot).runRestored, move{(*slot).runRecorded, idle}
 

@@ -66,7 +66,7 @@ func (t *slotTable) runStarted(s *slot, run *runner.Run) {
 	t.runs++
 }
 
-func (t *slotTable) runEnded(result runner.Result) {
+func (t *slotTable) runEnded(result *runner.Result) {
 	s := t.byName[result.Run.Job.Name]
 	s.runEnded(result)
 	t.agenda.add(s, laneFinish)

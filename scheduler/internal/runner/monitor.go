@@ -25,31 +25,36 @@ const maxNotes = 3
 type monitor struct {
 	config *Config
 	run    *Run
+	// stopWatching is for the run's goroutine alone.
+	stopWatching func() bool
 
-	mu    sync.Mutex
-	notes []string
-	used  model.Usage
+	mu      sync.Mutex
+	ended   bool
+	overdue *time.Timer // is set once the run has been told to stop
+	notes   []string
+	used    model.Usage
 	// stuckSince is zero unless the run is stuck. processes is empty unless a guardian named them.
 	stuckSince model.Millis
 	processes  string
 }
 
-// watch marks the run as stuck if it outlasts ctx by too much, until stop is called.
-func (m *monitor) watch(ctx context.Context) (stop func()) {
-	stopped, ended := make(chan struct{}), make(chan struct{})
-	cancel := context.AfterFunc(ctx, func() {
-		defer close(ended)
-		select {
-		case <-stopped:
-		case <-time.After(max(m.run.Job.StopGrace, 0) + stuckAfter):
-			m.Stuck("")
+// watch marks the run as stuck if it outlasts ctx by too much, until unwatch is called.
+func (m *monitor) watch(ctx context.Context) {
+	m.stopWatching = context.AfterFunc(ctx, func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if !m.ended {
+			m.overdue = time.AfterFunc(max(m.run.Job.StopGrace, 0)+stuckAfter, func() { m.Stuck("") })
 		}
 	})
-	return func() {
-		if !cancel() {
-			close(stopped)
-			<-ended
-		}
+}
+
+func (m *monitor) unwatch() {
+	m.stopWatching()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.ended = true; m.overdue != nil {
+		m.overdue.Stop()
 	}
 }
 
@@ -64,7 +69,7 @@ func (m *monitor) Killed(processes string) {
 func (m *monitor) Stuck(processes string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.stuckSince != 0 && processes == "" {
+	if processes == "" && (m.ended || m.stuckSince != 0) {
 		return
 	}
 	m.stuckSince, m.processes = cmp.Or(m.stuckSince, m.config.Clock.Now()), processes

@@ -92,7 +92,7 @@ func (r *Runner) execute(run *Run, m *monitor, done func(Result)) {
 		ctx, cancel = context.WithTimeoutCause(ctx, job.Timeout, errTimedOut)
 		defer cancel()
 	}
-	unwatch := m.watch(ctx)
+	m.watch(ctx)
 	capture := output.New(max(job.OutputLimit, 0), r.lineLogger(run))
 	upload := r.config.Uploader.begin(run, capture)
 
@@ -102,7 +102,7 @@ func (r *Runner) execute(run *Run, m *monitor, done func(Result)) {
 			err = fmt.Errorf("panic: %v", p)
 			fmt.Fprintf(capture.Stderr(), "%v\n\n%s", err, debug.Stack())
 		}
-		unwatch()
+		m.unwatch()
 		result := Result{Run: run, Outcome: run.applyExitCodes(outcomeOf(err, deadline.Cause(ctx), run.Lease.Loss(), job.Timeout))}
 		result.Outcome.Error, result.Outcome.Finished = m.annotate(result.Outcome.Error), r.config.Clock.Now()
 		result.Outcome.Used = m.usage()

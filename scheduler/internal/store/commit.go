@@ -96,12 +96,12 @@ func parseResult(c *model.Change, row string) (r Result) {
 	case row[0] == 'c':
 		present := load(c.Job, row[1:])
 		r.Conflict, r.Err = present.State, present.Err
-	case row[0] == 'f':
-		c.New.Run.Fence, r.Err = strconv.ParseInt(row[1:], 10, 64)
-	default:
+	case row[0] == 'b':
 		var until int64
 		until, r.Err = strconv.ParseInt(row[1:], 10, 64)
 		r.Blocked = model.Millis(until)
+	default:
+		c.New.Run.Fence, r.Err = strconv.ParseInt(row, 10, 64)
 	}
 	return r
 }

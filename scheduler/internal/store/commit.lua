@@ -6,7 +6,7 @@
 -- caller's id, when it joined, the channel for hints; the families; whether
 -- pools are used; then the sections that sections.go lists, each a count and that many rows.
 -- Rows: none if the caller's view is stale. Else, for each change: "" if it is
--- applied, "f" and the fence if with a grant, "c" and the present state if that
+-- applied, the fence if with a grant, "c" and the present state if that
 -- has changed, "b" and a time until which a lease is in the way, or "p" if the pool is full.
 
 local version, decided, id, joined, channel = arg(), tonumber(arg()), arg(), arg(), arg()
@@ -134,16 +134,17 @@ each(batch.admissions, function(job, pool, limit, ticket, run, ttl)
   end
 end)
 
+local function ticketOf(job) return 'job:' .. job .. ';' end
+
 -- A job that finds its lock held takes a place in the lock's queue.
 local claimed = false
 each(batch.grants, function(lock, job, name, token, ttl, who)
-  local ticket = 'job:' .. job .. ';'
-  local number, value = acquire(lock, name, token, ticket, ttl, who)
+  local number, value = acquire(lock, name, token, ticketOf(job), ttl, who)
   if number then
-    rows[standing[job]], claimed = 'f' .. number, true
+    rows[standing[job]], claimed = number, true
   else
     cutShort(lock, value)
-    join(name, ticket, text(OFFER_TTL), '- job ' .. job, channel)
+    join(name, ticketOf(job), text(OFFER_TTL), '- job ' .. job, channel)
     blocked(job, now + call('PTTL', lock) + 1)
     if admitted[job] then vacate(poolOf(admitted[job].pool), admitted[job].run) end
   end
@@ -156,7 +157,7 @@ each(batch.places, function(job, pool, verb, subject, ttl)
   if verb == 'join' then call('ZADD', LINES, 0, pool .. '\0' .. subject) else call('ZREM', LINES, pool .. '\0' .. subject) end
 end)
 
-each(batch.leaves, function(job, name) leave(name, 'job:' .. job .. ';') end)
+each(batch.leaves, function(job, name) leave(name, ticketOf(job)) end)
 
 each(batch.stops, function(lock, _, name, run)
   local value = call('GET', lock)
@@ -201,7 +202,7 @@ end)
 local states, dueTimes, idle = {}, {}, {}
 each(batch.changes, function(job, _, state, due)
   local row = rows[standing[job]]
-  if state ~= '' then states[#states + 1], states[#states + 2] = job, row == '' and state or state .. '\n' .. row end
+  if state ~= '' then states[#states + 1], states[#states + 2] = job, row == '' and state or state .. '\nf' .. row end
   if due == '0' then
     idle[#idle + 1] = job
   elseif due ~= '' then

@@ -25,7 +25,8 @@ type section struct {
 }
 
 // sections is the one list of a commit's sections. The call is written from it,
-// and commit.lua reads the call by it.
+// and commit.lua reads the call by it. The rows of every run pass text by pointer,
+// which saves an allocation each.
 var sections = []section{
 	{"changes", "", []string{"job", "rev", "state", "due"}, func(w *rowWriter, c *model.Change) {
 		c.New.Rev = NewID()
@@ -39,7 +40,7 @@ var sections = []section{
 		if !c.Remove {
 			state = w.state(c.New)
 		}
-		w.row("", c.Job, c.Old.Rev, state, due)
+		w.row("", &c.Job, &c.Old.Rev, state, due)
 	}},
 	{"postponements", "", []string{"job", "lines"}, func(w *rowWriter, c *model.Change) {
 		if !slices.EqualFunc(c.Old.Postponed, c.New.Postponed, func(a, b model.Item) bool { return a.ID == b.ID }) {
@@ -69,7 +70,7 @@ var sections = []section{
 	}},
 	{"releases", "lock", []string{"job", "name", "run", "token"}, func(w *rowWriter, c *model.Change) {
 		if l := c.Release; l != nil {
-			w.row(w.LockKey(l.Lock), c.Job, l.Lock, l.Run, l.Token)
+			w.row(w.LockKey(l.Lock), &c.Job, &l.Lock, &l.Run, &l.Token)
 		}
 	}},
 	{"restores", "lock", []string{"job", "name", "token", "number", "ttl", "run", "holder"}, func(w *rowWriter, c *model.Change) {
@@ -93,7 +94,7 @@ var sections = []section{
 	}},
 	{"grants", "lock", []string{"job", "name", "token", "ttl", "who"}, func(w *rowWriter, c *model.Change) {
 		if l := c.Grant; l != nil {
-			w.row(w.LockKey(l.Lock), c.Job, l.Lock, l.Token, l.TTL.Milliseconds(), l.Run+" "+l.Holder)
+			w.row(w.LockKey(l.Lock), &c.Job, &l.Lock, &l.Token, l.TTL.Milliseconds(), l.Run+" "+l.Holder)
 		}
 	}},
 	{"leaves", "", []string{"job", "name"}, func(w *rowWriter, c *model.Change) {
@@ -112,7 +113,7 @@ var sections = []section{
 			if r.Latest {
 				field = lastField(c.Job, r.Status)
 			}
-			w.row(w.historyKey(c.Job), c.Job, w.record(r), c.History, field)
+			w.row(w.historyKey(c.Job), &c.Job, w.record(r), c.History, field)
 		}
 	}},
 	{"archived", "archive", []string{"job", "id", "record"}, func(w *rowWriter, c *model.Change) {

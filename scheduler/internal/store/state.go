@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -84,41 +83,6 @@ func applyLine(st *model.State, line string) (err error) {
 		unknownOf(st).Lines += "\n" + line
 	}
 	return err
-}
-
-// An encoder writes the JSON of a batch into one buffer, since that is most of
-// what a run allocates.
-type encoder struct {
-	buffer *bytes.Buffer
-	json   *json.Encoder
-}
-
-func newEncoder(size int) encoder {
-	buffer := bytes.NewBuffer(make([]byte, 0, size))
-	return encoder{buffer, json.NewEncoder(buffer)}
-}
-
-func (e encoder) state(st *model.State) []byte {
-	prefix := st.Rev
-	if st.Format > model.FirstFormat {
-		prefix += strconv.Itoa(st.Format)
-	}
-	if st.Unknown != nil {
-		return []byte(prefix + string(encodeWithUnknown(st, st)) + st.Unknown.Lines)
-	}
-	return encode(e, prefix, st)
-}
-
-func (e encoder) record(r *model.Record) []byte { return encode(e, "", r) }
-
-// encode adds a prefix and v's JSON to the buffer, and returns that part.
-func encode[T model.State | model.Record](e encoder, prefix string, v *T) []byte {
-	start := e.buffer.Len()
-	e.buffer.WriteString(prefix)
-	if err := e.json.Encode(v); err != nil {
-		panic(err) // neither type can fail
-	}
-	return e.buffer.Bytes()[start : e.buffer.Len()-len("\n")]
 }
 
 // Loaded is a job's state, or why this replica cannot act on it.
