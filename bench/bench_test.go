@@ -15,7 +15,7 @@ func TestTally(t *testing.T) {
 		w.saw(run.job, tick, tick.Add(time.Duration(run.late)*time.Millisecond))
 	}
 	got := tally([]testimony{{w.starts, time.Second}, {[]start{{0, 0, 10}}, time.Second}}, 2, 2*time.Second, 600*time.Millisecond)
-	for m, want := range (sample{missed: 25, twice: 25, lateMedian: 20, replicaCPU: 1000, redisCPU: 300, totalCPU: 1300, totalPerRun: 2_600_000. / 3}) {
+	for m, want := range (sample{missed: 25, twice: 25, lateMedian: 20, replicaCPU: 1000, redisCPU: 300, totalCPU: 1300, replicaPerRun: 2_000_000. / 3}) {
 		if got[m] != want {
 			t.Errorf("%s = %v, want %v", m, got[m], want)
 		}

@@ -78,7 +78,7 @@ func openRueidislock(addr string) (lockClient, error) {
 // uncancelable is solocron with a context that cannot end. It then calls Redis
 // on the caller's goroutine, as redislock always does.
 func uncancelable() locker {
-	return locker{"solocron, no cancel", func(addr string) (lockClient, error) {
+	return locker{noCancel, func(addr string) (lockClient, error) {
 		client, err := openSolocron(addr)
 		return lockClient{func(_ context.Context, name string) (func() error, error) {
 			return client.acquire(context.Background(), name)
@@ -89,7 +89,7 @@ func uncancelable() locker {
 // cancelableRedislock is redislock with what it takes to return when the context
 // ends, though Redis hangs: a second goroutine.
 func cancelableRedislock() locker {
-	return locker{"redislock, cancel", func(addr string) (lockClient, error) {
+	return locker{withCancel, func(addr string) (lockClient, error) {
 		client, err := openRedislock(addr)
 		return lockClient{func(ctx context.Context, name string) (func() error, error) {
 			return lease.Await(ctx, func() (func() error, error) { return client.acquire(ctx, name) })

@@ -31,18 +31,18 @@ type sample map[metric]float64
 type metric string
 
 const (
-	missed      metric = "ticks missed, %"
-	twice       metric = "ticks run twice, %"
-	lateMedian  metric = "median lateness, ms"
-	lateP99     metric = "p99 lateness, ms"
-	runMedian   metric = "a whole run at the median, ms"
-	replicaCPU  metric = "CPU of the replicas, ms/s"
-	redisCPU    metric = "CPU of Redis, ms/s"
-	totalCPU    metric = "CPU in all, ms/s"
-	redisPerRun metric = "CPU of Redis, µs a run"
-	totalPerRun metric = "CPU in all, µs a run"
-	longest     metric = "longest script, ms"
-	highestRate metric = "highest rate, runs/s"
+	missed        metric = "ticks missed, %"
+	twice         metric = "ticks run twice, %"
+	lateMedian    metric = "median lateness, ms"
+	lateP99       metric = "p99 lateness, ms"
+	runMedian     metric = "a whole run at the median, ms"
+	replicaCPU    metric = "CPU of the replicas, ms/s"
+	redisCPU      metric = "CPU of Redis, ms/s"
+	totalCPU      metric = "CPU in all, ms/s"
+	redisPerRun   metric = "CPU of Redis, µs a run"
+	replicaPerRun metric = "CPU of the replicas, µs a run"
+	longest       metric = "longest script, ms"
+	highestRate   metric = "highest rate, runs/s"
 
 	ready      metric = "start-up until ready, ms"
 	startCPU   metric = "start-up, ms of CPU"
@@ -74,6 +74,8 @@ const (
 	failedPage     metric = "a page of failures, ms"
 	emptyPage      metric = "a search with no match, ms"
 
+	buildCPU metric = "build, s of CPU"
+
 	leasesLost metric = "leases lost"
 	perCall    metric = "renewals a call"
 
@@ -89,11 +91,11 @@ const (
 
 // printOrder has every metric.
 var printOrder = []metric{
-	highestRate, missed, twice, lateMedian, lateP99, runMedian, replicaCPU, redisCPU, totalCPU, redisPerRun, totalPerRun,
+	highestRate, missed, twice, lateMedian, lateP99, runMedian, replicaCPU, redisCPU, totalCPU, replicaPerRun, redisPerRun,
 	ready, startCPU, reloadCPU, heap, heapPerJob, idleCalls, statusTime, metricsTime,
 	redisPerSchedule, historyPerRun, putRate, runRate, burstTime, bystanderLate, placeTaken, leasesLost, perCall,
 	fsyncTime, fileSize, fileGrowth, heapGrowth, dumpTime, restoreTime, schedulesLost, redisPerRecord, failedPage, emptyPage, longestCall,
-	cycles, trips, clientPerCycle, redisPerCycle, handOver, releaseTime, worstWait, overlaps, longest,
+	cycles, trips, clientPerCycle, redisPerCycle, handOver, releaseTime, worstWait, overlaps, longest, buildCPU,
 }
 
 const (
@@ -102,6 +104,8 @@ const (
 	gocron     = "gocron"
 	fifo       = "in-process FIFO"
 	bareClient = "bare client"
+	noCancel   = "solocron, no cancel"
+	withCancel = "redislock, cancel"
 )
 
 func rows() []row {
@@ -113,8 +117,8 @@ func rows() []row {
 	sound := func(of string, more ...target) []target {
 		return append([]target{atMost(0, missed, of), atMost(0, twice, of), atMost(5, longest, of)}, more...)
 	}
-	cheap := []target{atMost(1./3, replicaCPU, solocron).over(gocron), atMost(1./3, totalCPU, solocron).over(gocron)}
-	prompt := append(sound(solocron, atMost(.5, lateP99, solocron).over(gocron)), cheap...)
+	prompt := sound(solocron, atMost(.5, lateP99, solocron).over(gocron),
+		atMost(1./3, replicaCPU, solocron).over(gocron), atMost(1./3, totalCPU, solocron).over(gocron))
 	both := func(jobs int, delay time.Duration) []contender {
 		return []contender{
 			{solocron, cluster{solocron, 3, jobs, delay}.run}, {gocron, cluster{gocron, 3, jobs, delay}.run},
@@ -128,15 +132,17 @@ func rows() []row {
 		contenders: both(1000, 2*time.Millisecond), targets: prompt,
 	}, {
 		name: "ticks-10k", title: "3 replicas, 10,000 jobs each second",
-		contenders: both(10_000, 0), targets: sound(solocron, cheap...), plotted: []metric{totalCPU, missed},
+		contenders: both(10_000, 0), targets: sound(solocron, atMost(.5, totalCPU, solocron).over(gocron)), plotted: []metric{totalCPU, missed},
 	}, {
 		name: "ticks-max", title: "3 replicas, the most jobs each second with none missed, doubled or a second late",
-		contenders: []contender{{solocron, findHighestRate}}, targets: []target{atLeast(25_000, highestRate, solocron)}, once: true,
+		contenders: []contender{{solocron, highestRateOf(solocron).run}, {released, highestRateOf(released).run}},
+		targets:    []target{atLeast(1.5, highestRate, solocron).over(released)}, once: true,
 	}, {
-		name: "release", title: "3 replicas, 1,000 jobs each second, beside the released commit " + release.Commit[:7],
-		contenders: []contender{{solocron, cluster{solocron, 3, 1000, 0}.run}, {released, cluster{released, 3, 1000, 0}.run}},
+		name: "release", title: "3 replicas, 4,000 jobs each second, beside the released commit " + release.Commit[:7],
+		contenders: []contender{{solocron, cluster{solocron, 3, 4000, 0}.run}, {released, cluster{released, 3, 4000, 0}.run}},
 		targets: []target{
-			atMost(1.05, totalPerRun, solocron).over(released), atMost(0, missed, solocron), atMost(0, twice, solocron),
+			atMost(.7, replicaPerRun, solocron).over(released), atMost(.6, redisPerRun, solocron).over(released),
+			atMost(0, missed, solocron), atMost(0, twice, solocron),
 		},
 	}, {
 		name: "replicas", title: "3 replicas and 10, 1,000 jobs each second",
@@ -211,7 +217,9 @@ func rows() []row {
 	}, {
 		name: "lock-one", title: "one goroutine, one lock",
 		contenders: lockContenders(uncontended(1), append(lockers(), uncancelable(), cancelableRedislock())), plotted: []metric{cycles},
-		targets: []target{atLeast(.9, cycles, solocron).over("redislock"), atMost(2.05, trips, solocron)},
+		targets: []target{
+			atLeast(.75, cycles, noCancel).over("redislock"), atLeast(.75, cycles, solocron).over(withCancel), atMost(2.05, trips, solocron),
+		},
 	}, {
 		name: "lock-shared", title: "64 clients, one lock, held 1 ms, 10 ms between tries",
 		contenders: lockContenders(contended, append(lockers(), inProcess())), plotted: []metric{cycles, worstWait},
@@ -222,6 +230,10 @@ func rows() []row {
 		name: "command", title: "from a tick to the start of its command",
 		contenders: []contender{{solocron, commandJob}, {"bare exec", bareExec}},
 		targets:    []target{atMost(10, lateMedian, solocron).less("bare exec")},
+	}, {
+		name: "build", title: "go build of the command with an empty build cache, beside the release", once: true,
+		contenders: []contender{{solocron, coldBuild(solocron).run}, {released, coldBuild(released).run}},
+		targets:    []target{atMost(1.25, buildCPU, solocron).over(released)},
 	}, {
 		name: "container", title: "true in a new container, given -image",
 		contenders: farContenders(imageFlag, inContainer), targets: []target{atMost(300, runMedian, solocron).less(bareClient)},

@@ -172,23 +172,26 @@ func tally(testimonies []testimony, jobs int, window, redis time.Duration) sampl
 		missed: 100 * float64(ticks-len(late)) / float64(ticks), twice: 100 * float64(doubled) / float64(ticks),
 		lateMedian: median(late), lateP99: quantile(late, .99),
 		replicaCPU: ms(cpu) / window.Seconds(), redisCPU: ms(redis) / window.Seconds(), totalCPU: ms(cpu+redis) / window.Seconds(),
-		redisPerRun: us(redis) / float64(len(late)), totalPerRun: us(cpu+redis) / float64(len(late)),
+		redisPerRun: us(redis) / float64(len(late)), replicaPerRun: us(cpu) / float64(len(late)),
 	}
 }
 
-// findHighestRate bisects, and returns the sample of the highest rate that held.
-func findHighestRate(ctx context.Context, b *bench) (sample, error) {
+// highestRateOf is a search for the most jobs that a product holds.
+type highestRateOf string
+
+// run bisects, and returns the sample of the highest rate that held.
+func (product highestRateOf) run(ctx context.Context, b *bench) (sample, error) {
 	best, low, high := sample{}, 0, 50_000
 	for range 5 {
 		jobs := int(math.Round(float64(low+high)/1000)) * 500
 		if err := b.redis.reset(ctx); err != nil {
 			return nil, err
 		}
-		s, err := cluster{solocron, 3, jobs, 0}.run(ctx, b)
+		s, err := cluster{string(product), 3, jobs, 0}.run(ctx, b)
 		if err != nil {
 			return nil, err
 		}
-		log.Printf("%d jobs: %s%% missed, %s%% twice, p99 %s ms", jobs, figure(s[missed]), figure(s[twice]), figure(s[lateP99]))
+		log.Printf("%s, %d jobs: %s%% missed, %s%% twice, p99 %s ms", product, jobs, figure(s[missed]), figure(s[twice]), figure(s[lateP99]))
 		if s[missed] == 0 && s[twice] == 0 && s[lateP99] < 1000 {
 			best, low = s, jobs
 		} else {
