@@ -15,7 +15,9 @@ require (
 	github.com/emersion/go-sasl v0.0.0-20241020182733-b788ff22d5a6
 	github.com/emersion/go-smtp v0.26.0
 	github.com/fsnotify/fsnotify v1.10.1
+	github.com/go-git/gcfg/v2 v2.0.3
 	github.com/go-jose/go-jose/v4 v4.1.8
+	github.com/gobs/args v0.0.0-20210311043657-b8c0b223be93
 	github.com/google/uuid v1.6.0
 	github.com/joho/godotenv v1.5.1
 	github.com/lmittmann/tint v1.2.1

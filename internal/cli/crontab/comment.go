@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/solocron/solocron/internal/cli/importer/draft"
 )
 
 var (
@@ -46,6 +48,6 @@ func (p *parser) endHeading() {
 
 func (p *parser) dropName() {
 	if p.heading.name != "" {
-		p.notes = append(p.notes, Note{p.file, p.heading.nameLine, "this comment names no job: put it directly above a line that has times"})
+		p.notes = append(p.notes, draft.Place{File: p.file, Line: p.heading.nameLine}.Notef("this comment names no job: put it directly above a line that has times"))
 	}
 }

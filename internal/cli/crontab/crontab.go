@@ -5,6 +5,7 @@
 package crontab
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,56 +14,74 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/solocron/solocron/internal/cli/importer/draft"
 	"github.com/solocron/solocron/internal/schedule"
 )
 
-// MaxSize bounds a crontab in bytes, and the config that is made of it.
-const MaxSize = 32 << 20
+// MaxSize bounds a crontab in bytes.
+const MaxSize = draft.MaxSize
 
-const (
-	maxJobs   = 100_000
-	maxErrors = 20 // A file with more errors is probably not a crontab.
-)
-
-var errTooLarge = fmt.Errorf("the config would pass the limit of %d MiB and %d jobs", MaxSize>>20, maxJobs)
+// maxErrors is where a file is probably not a crontab.
+const maxErrors = 20
 
 // Options says what a crontab itself does not.
 type Options struct {
 	System   bool   // Each line has a user column, as in /etc/crontab and /etc/cron.d.
+	Owner    string // Owner is the user whose crontab it is, if that is known.
 	Timezone string // Timezone applies to lines with no CRON_TZ above them, and defaults to UTC.
-}
-
-// A Note tells of something that was not carried, or that will differ from cron.
-type Note struct {
-	File string
-	Line int // Line is 0 if the note is about the whole file.
-	Text string
-}
-
-func (n Note) String() string {
-	if n.Line == 0 {
-		return n.File + ": " + n.Text
-	}
-	return fmt.Sprintf("%s:%d: %s", n.File, n.Line, n.Text)
 }
 
 // Convert returns the crontab in data as a config, which names no Redis. The
 // error lists the lines that cannot be read, as file:line: cause.
-func Convert(file string, data []byte, opts Options) (yaml []byte, notes []Note, err error) {
-	if _, err := schedule.LoadZone(opts.Timezone); err != nil {
-		return nil, nil, err
-	}
-	p := &parser{file: file, opts: opts, byName: map[string]*job{}, byCommand: map[string]*job{}, copies: map[string]int{}}
-	p.host = host{users: map[string]bool{}, programs: map[string]bool{}}
-	if err := p.read(data); err != nil {
-		return nil, nil, err
-	}
-	if yaml, err = p.render(); err != nil {
+func Convert(file string, data []byte, opts Options) (yaml []byte, notes []draft.Note, err error) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", file, err)
 	}
-	p.noteDifferences()
+	p, err := parse(file, text, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	if yaml, _, err = (&draft.Config{Jobs: p.jobs}).Render(); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", file, err)
+	}
 	return yaml, p.notes, nil
 }
+
+// Read returns a crontab's jobs, each with the notes on its own lines.
+func Read(file, text string, opts Options) (draft.Config, error) {
+	p, err := parse(file, text, opts)
+	if err != nil {
+		return draft.Config{}, err
+	}
+	config := draft.Config{Jobs: p.jobs}
+	for _, note := range p.notes {
+		if j := p.byLine[note.Line]; j != nil {
+			j.Notes = append(j.Notes, note)
+		} else {
+			config.Notes = append(config.Notes, note)
+		}
+	}
+	return config, nil
+}
+
+func parse(file, text string, opts Options) (*parser, error) {
+	if _, err := schedule.LoadZone(opts.Timezone); err != nil {
+		return nil, err
+	}
+	p := &parser{file: file, opts: opts, byName: map[string]*job{}, byCommand: map[string]*job{}, byLine: map[int]*job{}, copies: map[string]int{}}
+	p.host = host{users: map[string]bool{}, programs: map[string]bool{}}
+	if err := p.read(text); err != nil {
+		return nil, err
+	}
+	for _, j := range p.jobs {
+		j.User = cmp.Or(j.User, opts.Owner) // The owner is no part of a name, so that it is the same from crontab -l.
+	}
+	p.noteDifferences()
+	return p, nil
+}
+
+type job = draft.Job
 
 // A parser goes down a crontab line by line.
 type parser struct {
@@ -80,18 +99,15 @@ type parser struct {
 	jobs      []*job
 	byName    map[string]*job
 	byCommand map[string]*job // This has the latest job for each result of jobName.
-	copies    map[string]int  // This counts the jobs that got a number after each name.
-	size      int             // This estimates the config's size so far, in bytes.
-	notes     []Note
+	byLine    map[int]*job
+	copies    map[string]int // This counts the jobs that got a number after each name.
+	size      int            // This estimates the config's size so far, in bytes.
+	notes     []draft.Note
 }
 
-func (p *parser) read(data []byte) error {
-	if len(data) > MaxSize {
-		return fmt.Errorf("%s: %w", p.file, errTooLarge)
-	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	if err != nil {
-		return fmt.Errorf("%s: %w", p.file, err)
+func (p *parser) read(text string) error {
+	if len(text) > MaxSize {
+		return fmt.Errorf("%s: %w", p.file, draft.ErrTooLarge)
 	}
 	if strings.TrimSpace(text) == "" {
 		// On a reload, an empty file is more likely half written than meant to remove
@@ -107,8 +123,8 @@ func (p *parser) read(data []byte) error {
 		if len(errs) == maxErrors {
 			return errors.Join(append(errs, fmt.Errorf("%s: gave up after %d errors", p.file, maxErrors))...)
 		}
-		if p.size > MaxSize || len(p.jobs) > maxJobs {
-			return fmt.Errorf("%s:%d: %w", p.file, p.line, errTooLarge)
+		if p.size > MaxSize || len(p.jobs) > draft.MaxJobs {
+			return fmt.Errorf("%s:%d: %w", p.file, p.line, draft.ErrTooLarge)
 		}
 	}
 	p.endHeading()
@@ -116,7 +132,7 @@ func (p *parser) read(data []byte) error {
 }
 
 func (p *parser) notef(format string, args ...any) {
-	p.notes = append(p.notes, Note{p.file, p.line, fmt.Sprintf(format, args...)})
+	p.notes = append(p.notes, draft.Place{File: p.file, Line: p.line}.Notef(format, args...))
 }
 
 // noteDifferences adds the notes that apply to the whole file.
@@ -135,7 +151,7 @@ func (p *parser) noteDifferences() {
 	if warning := schedule.ZoneWarning(p.opts.Timezone); warning != "" {
 		p.notef("%s", warning)
 	}
-	if p.opts.System {
+	if p.opts.System || p.opts.Owner != "" {
 		p.notef("commands start in the replica's directory, not the user's home; to run them as another user, the replica must be root")
 	} else {
 		p.notef("commands get the replica's user, directory and environment, not the crontab owner's")

@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/solocron/solocron/internal/cli/importer/draft"
 	"github.com/solocron/solocron/internal/cli/sudo"
 	"github.com/solocron/solocron/internal/schedule"
 )
@@ -43,7 +44,7 @@ func (p *parser) parseLine(line string) error {
 }
 
 func (p *parser) parseJob(line string) error {
-	j := &job{Description: strings.Join(p.heading.comments, " "), name: p.heading.name, line: p.line, mail: p.scope.mail}
+	j := &job{Description: strings.Join(p.heading.comments, " "), Name: p.heading.name, Place: draft.Place{File: p.file, Line: p.line}, Mail: p.scope.mail}
 	p.heading = heading{}
 	line, quiet := strings.CutPrefix(line, "-")
 	if quiet {
@@ -57,9 +58,9 @@ func (p *parser) parseJob(line string) error {
 		p.notef("@reboot is not carried, since a cluster has no one boot: start the command from systemd or the container's entrypoint")
 		return nil
 	}
-	j.settings, p.scope.owned = p.scope.settings, false
+	j.Shared, p.scope.owned = p.scope.Shared, false
 	j.Timezone = cmp.Or(j.Timezone, p.opts.Timezone)
-	j.Schedule = schedules{expr}
+	j.Schedule = []string{expr}
 	if _, err := p.parseSchedule(j, expr); err != nil && !errors.Is(err, schedule.ErrNever) {
 		return fmt.Errorf("schedule: %w", err)
 	}
@@ -71,29 +72,30 @@ func (p *parser) parseJob(line string) error {
 		p.notef("cron's options -n, -q and -s are dropped: here no mail follows a success, every run is logged, and none overlaps another")
 	}
 	command, stdin, cut := splitPercent(rest)
-	j.Command, j.Stdin = strings.TrimLeftFunc(command, unicode.IsSpace), quoted(stdin)
-	if !strings.HasSuffix(strings.TrimRight(j.Command, " \t"), `\`) {
-		j.Command = strings.TrimRight(j.Command, " \t")
+	j.Script, j.Stdin = strings.TrimLeftFunc(command, unicode.IsSpace), stdin
+	if !strings.HasSuffix(strings.TrimRight(j.Script, " \t"), `\`) {
+		j.Script = strings.TrimRight(j.Script, " \t")
 	}
 	switch {
-	case strings.TrimSpace(j.Command) == "":
+	case strings.TrimSpace(j.Script) == "":
 		return errors.New("the command is missing")
-	case j.Command[0] == '-':
+	case j.Script[0] == '-':
 		return errors.New("the command starts with an option that cron does not have: remove it")
 	}
 	if cut {
 		p.notef(`as in cron, the first %% ends the command and the rest is its input; for a plain %%, as supercronic reads it, write \%%`)
 	}
-	if strings.Contains(j.Command, `\\`) {
+	if strings.Contains(j.Script, `\\`) {
 		p.notef(`\\ reaches the shell as two backslashes, as in cronie and supercronic; Debian's cron passes one`)
 	}
-	if j.User == "" && sudo.In(j.Command) {
+	if j.User == "" && sudo.In(j.Script) {
 		p.notef("%s", sudo.Warning)
 	}
 	if err := p.add(j); err != nil {
 		return err
 	}
-	p.reviewSchedule(p.byName[j.name])
+	p.byLine[p.line] = p.byName[j.Name]
+	p.reviewSchedule(p.byName[j.Name])
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -27,31 +28,35 @@ var (
 // job, so that its name does not depend on which of them comes first.
 func (p *parser) add(j *job) error {
 	const mostSchedules = 64
-	derived, given := jobName(j), j.name != ""
-	j.name = cmp.Or(j.name, derived)
-	first := p.byName[j.name]
+	derived, given := jobName(j), j.Name != ""
+	j.Name = cmp.Or(j.Name, derived)
+	first := p.byName[j.Name]
 	repeats := func(expr string) bool { return slices.Contains(first.Schedule, expr) }
 	switch twin := p.byCommand[derived]; {
-	case first != nil && first.sameWork(j) && len(first.Schedule) < mostSchedules && !slices.ContainsFunc(j.Schedule, repeats):
-		p.notef("the command is that of line %d, so they are one job with several schedules; a tick that they share runs once", first.line)
+	case first != nil && sameWork(first, j) && len(first.Schedule) < mostSchedules && !slices.ContainsFunc(j.Schedule, repeats):
+		p.notef("the command is that of line %d, so they are one job with several schedules; a tick that they share runs once", first.Line)
 		first.Schedule = append(first.Schedule, j.Schedule...)
 		first.Description = strings.TrimSpace(first.Description + " " + j.Description)
 		return nil
 	case first != nil && given:
-		return fmt.Errorf("line %d has the name %s too: lines can share a name only if they differ in their times alone", first.line, j.name)
+		return fmt.Errorf("line %d has the name %s too: lines can share a name only if they differ in their times alone", first.Line, j.Name)
 	case first != nil:
-		for p.byName[j.name] != nil {
+		for p.byName[j.Name] != nil {
 			p.copies[derived]++
-			j.name = fmt.Sprintf("%s-%d", derived, p.copies[derived]+1)
+			j.Name = fmt.Sprintf("%s-%d", derived, p.copies[derived]+1)
 		}
-		p.notef("line %d has the name that this command gives, so this job is named %s, which changes if that line goes", first.line, j.name)
+		p.notef("line %d has the name that this command gives, so this job is named %s, which changes if that line goes", first.Line, j.Name)
 	case twin != nil:
-		p.notef("the command is that of line %d, but the name is not, so the two can run at once", twin.line)
+		p.notef("the command is that of line %d, but the name is not, so the two can run at once", twin.Line)
 	}
-	p.byName[j.name], p.byCommand[derived] = j, j
+	p.byName[j.Name], p.byCommand[derived] = j, j
 	p.jobs = append(p.jobs, j)
 	p.size += p.scope.size
 	return nil
+}
+
+func sameWork(a, b *job) bool {
+	return a.Script == b.Script && a.Stdin == b.Stdin && a.User == b.User && maps.Equal(a.Env, b.Env)
 }
 
 // jobName depends only on the job's own command, so edits to other lines leave
@@ -59,9 +64,9 @@ func (p *parser) add(j *job) error {
 // commands that start alike.
 func jobName(j *job) string {
 	const longest = 48
-	slug := []rune(notInName.ReplaceAllString(strings.Join(program(j.Command), "-"), "-"))
+	slug := []rune(notInName.ReplaceAllString(strings.Join(program(j.Script), "-"), "-"))
 	readable := strings.Trim(string(slug[:min(len(slug), longest)]), "-")
-	sum := sha256.Sum256([]byte(j.User + "\n" + j.Command + "\n" + string(j.Stdin)))
+	sum := sha256.Sum256([]byte(j.User + "\n" + j.Script + "\n" + j.Stdin))
 	return fmt.Sprintf("%s-%x", cmp.Or(readable, "job"), sum[:3])
 }
 

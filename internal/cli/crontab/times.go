@@ -48,7 +48,7 @@ func (p *parser) parseSchedule(j *job, expr string) (*schedule.Schedule, error) 
 	if err != nil {
 		return nil, err
 	}
-	return p.schedules.Parse(expr, zone, j.name)
+	return p.schedules.Parse(expr, zone, j.Name)
 }
 
 // reviewSchedule adds the notes on a job's latest schedule, which is well formed.

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/solocron/solocron/internal/cli/importer/draft"
 	"github.com/solocron/solocron/internal/schedule"
 )
 
@@ -16,17 +17,10 @@ const maxVariables = 1000
 
 // A scope holds the settings that a line gets from the variables above it.
 type scope struct {
-	settings
-	mail  mailSettings
+	draft.Shared
+	mail  draft.Mail
 	size  int  // This is the size of Env as YAML, in bytes.
 	owned bool // No job shares this Env yet, so it can be changed in place.
-}
-
-// A mailSettings says who is told of a job's failures. If to is empty, nobody
-// is.
-type mailSettings struct {
-	to   string // This has one address on each line.
-	from string
 }
 
 const variableName = `([\pL_][\pL\d_.-]*)`
@@ -101,11 +95,11 @@ func (p *parser) applySpecial(name, value string) (err error) {
 	case "RANDOM_DELAY":
 		p.notef("RANDOM_DELAY is not carried: set jitter")
 	case "MAILFROM":
-		p.scope.mail.from = p.addresses(name, []string{value})
+		p.scope.mail.From = p.addresses(name, []string{value})
 	case "MAILTO":
-		if p.scope.mail.to = p.addresses(name, strings.Split(value, ",")); p.scope.mail.to != "" {
+		if p.scope.mail.To = p.addresses(name, strings.Split(value, ",")); p.scope.mail.To != "" {
 			p.notef("MAILTO is told of failures, missed and skipped ticks and recoveries, not of every run with output; "+
-				"mail goes by SMTP to $%s, or else %s", smtpVariable, defaultSMTP)
+				"mail goes by SMTP to $%s, or else %s", draft.SMTPVariable, draft.DefaultSMTP)
 		}
 	}
 	return err

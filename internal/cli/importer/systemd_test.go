@@ -1,0 +1,127 @@
+package importer_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/solocron/solocron/internal/cli/importer"
+	"github.com/solocron/solocron/jobs"
+	"github.com/solocron/solocron/scheduler"
+)
+
+const daily = "[Timer]\nOnCalendar=daily\n"
+
+func importService(t *testing.T, lines string) result {
+	t.Helper()
+	return importFolder(t, map[string]string{"a.timer": daily, "a.service": "[Service]\n" + lines})
+}
+
+func TestTheTimersOfAHost(t *testing.T) {
+	const etc, lib = "etc/systemd/system/", "lib/systemd/system/"
+	write(t, map[string]string{
+		lib + "db-dump@.timer":                   "[Timer]\nOnCalendar=hourly\nPersistent=true\nRandomizedDelaySec=1h 30\n",
+		etc + "db-dump@.timer.d/when.conf":       "[Timer]\nOnBootSec=\nOnCalendar=Mon 02:00\nOnUnitActiveSec=1.5w\n",
+		lib + "db-dump@.service.d/10-a.conf":     "[Service]\nEnvironment=HIDDEN=1\n",
+		etc + "db-dump@.service.d/10-a.conf":     "[Service]\nExecStart=\nExecStart=/bin/dump %I \\\r\n# a comment\n  100%% %t\n",
+		lib + "db-.service.d/20-b.conf":          "[Service]\rUser=db\rPrivateTmp=no\nNice=5\n",
+		etc + "a.target.wants/db-dump@a-b.timer": "-> /nowhere/db-dump@.timer",
+		lib + "db-dump@.service": `[Unit]
+Description=Dump of %i
+[Service]
+Type=oneshot
+ExecStart=/bin/old
+PrivateTmp=yes
+Environment="A=one two" B=default
+EnvironmentFile=-/etc/missing
+EnvironmentFile=/etc/dump
+WorkingDirectory=/srv
+TimeoutSec=5min
+TimeoutStopSec=20
+`,
+		"etc/dump":           "B=file\n",
+		lib + "idle.timer":   daily,
+		lib + "idle.service": "[Service]\nExecStart=/bin/idle",
+		lib + "gone.timer":   daily,
+		etc + "gone.timer":   "-> /dev/null",
+	})
+	r := importPaths(t, importer.Options{}, lib, etc)
+	equal(t, r.names, []string{"db-dump-a-b", "gone", "idle"})
+	equal(t, r.jobs["db-dump-a-b"], scheduler.Job{
+		Name: "db-dump-a-b", Description: "Dump of a-b", Schedule: []string{"OnCalendar=Mon 02:00", "@every 10d12h"},
+		CatchUpWindow: 366 * 24 * time.Hour, Jitter: time.Hour + 30*time.Second, Timeout: 5 * time.Minute, StopGrace: 20 * time.Second,
+		Task: jobs.Command{
+			Args: []string{"/bin/dump", "a/b", "100%", "/run"}, User: "db", Dir: "/srv", EnvFile: "/etc/dump",
+			Env: map[string]string{"A": "one two", "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"},
+		},
+	})
+	r.wantNote("are not carried: Nice\n")
+	r.wantNote("B is left out of env")
+	r.wantDisabled("gone", "gone.timer is masked")
+	r.wantDisabled("idle", "the timer is not enabled")
+	equal(t, []string{r.command("idle").User, string(r.jobs["idle"].CatchUp)}, []string{"root", "none"})
+}
+
+// The job is run, with a program that prints its arguments.
+func TestCommandLines(t *testing.T) {
+	show := filepath.Join(t.TempDir(), "show")
+	if err := os.WriteFile(show, []byte("#!/bin/sh\nfor a; do printf '<%s>' \"$a\"; done; printf ';'\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	for lines, want := range map[string]string{
+		`ExecStart=show "a b" 'c"d' e"f g" \x41\s\n \. "" > * $$A`:                       "<a b><c\"d><ef g><A \n><\\.><><>><*><$A>;",
+		`ExecStart=show a ; show \; ";" it\'s`:                                           "<a>;<;><;><it's>;",
+		"Environment='A=a  *' B=\nExecStart=show $A ${A} x${A}'y' $B ${B} x$A ${A:-z}":   "<a><*><a  *><xa  *y><><x$A><${A:-z}>;",
+		"Environment=\"A='a b' c\"\nExecStart=show $A ${A}":                              "<a b><c><'a b' c>;",
+		"Environment=A=a\nExecStart=:show $A ${A} $$":                                    "<$A><${A}><$$>;",
+		"ExecStartPost=show 3\nExecStart=-false\nExecStart=+show 2\nExecStartPre=show 1": "<1>;<2>;<3>;",
+		"ExecStart=show 1\nExecStart=false\nExecStart=show 2":                            "<1>;failed",
+		"ExecStart=-echo a\\\\tb":                                                        "a\\tb\n",
+	} {
+		r := importService(t, strings.ReplaceAll(lines, "show", show))
+		command := r.command("a")
+		if command.Script != "" {
+			command.Args = []string{"/bin/sh", "-c", command.Script}
+		}
+		cmd := exec.Command(command.Args[0], command.Args[1:]...)
+		for name, value := range command.Env {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+		out, err := cmd.Output()
+		if err != nil {
+			out = append(out, "failed"...)
+		}
+		if string(out) != want || r.jobs["a"].Disabled {
+			t.Errorf("%s\ngave %q, want %q\n%s", lines, out, want, r.yaml)
+		}
+	}
+}
+
+func TestServicesThatAreDisabled(t *testing.T) {
+	for lines, reason := range map[string]string{
+		"ProtectSystem=full\nNoNewPrivileges=yes": "without these settings of a.service: ProtectSystem, NoNewPrivileges\n",
+		"[Unit]\nConditionACPower=false":          "a.service: ConditionACPower\n",
+		"[Unit]\nRequires=db.service":             "a.service: Requires\n",
+		"[Unit]\nWants=prune.service":             "a.service: Wants\n",
+		"ExecCondition=/bin/test":                 "a.service: ExecCondition\n",
+		"StandardOutput=append:/x":                "a.service: StandardOutput\n",
+		"Type=forking":                            "its Type is forking",
+		"User=a\nGroup=b":                         "Group is not carried",
+		"User=a\nExecStart=+/bin/b":               "runs one line as root",
+		"ExecStart=@/bin/b c":                     "the prefix @",
+		"ExecStart=/bin/b %h":                     "ExecStart has %h",
+		"ExecStart=/bin/b ${STATE_DIRECTORY}":     "which only systemd sets",
+		"ExecStart=/bin/b 'c":                     "a quote that is not closed",
+		"ExecStart=":                              "has no ExecStart",
+		"EnvironmentFile=/a\nEnvironmentFile=/b":  "one env_file",
+		"RuntimeMaxSec=soon":                      "not a time span",
+		"stray":                                   "not KEY=value",
+	} {
+		importService(t, "ExecStart=/bin/a\n"+lines).wantDisabled("a", reason)
+	}
+	importFolder(t, map[string]string{"a.timer": daily + "Unit=b.target"}).wantDisabled("a", "it starts b.target")
+	importFolder(t, map[string]string{"a@.timer": daily, "a@.service": "[Service]\nExecStart=/bin/a %i"}).wantDisabled("a", "it is a template")
+}
