@@ -61,13 +61,13 @@ func (r *reloader) reload(ctx context.Context) {
 		return
 	}
 	r.names = jobNames(loaded.Jobs)
-	r.server.apply(loaded.Settings)
+	r.server.apply(loaded)
 	r.log.setLevel(loaded.Log.Level)
 	r.log.Info("config reloaded", "jobs", len(loaded.Jobs))
 	for _, warning := range warnings {
 		r.log.Warn(warning)
 	}
-	if keys := needRestart(r.started, loaded.Settings); len(keys) > 0 {
+	if keys := config.NeedRestart(r.started, loaded.Settings); len(keys) > 0 {
 		r.log.Warn("these settings have changed, but need a restart", "settings", keys)
 	}
 }
@@ -104,35 +104,4 @@ func (r *reloader) warnOfDropped(ctx context.Context, next []scheduler.Job) (war
 		}
 	}
 	return warnings
-}
-
-// needRestart names the settings that differ and are read only at the start.
-func needRestart(a, b config.Settings) []string {
-	var keys []string
-	for key, same := range map[string]bool{
-		"redis.url":           a.Redis.URL == b.Redis.URL,
-		"redis.namespace":     a.Redis.Namespace == b.Redis.Namespace,
-		"redis.username":      a.Redis.Username == b.Redis.Username,
-		"redis.password":      a.Redis.PasswordFile == b.Redis.PasswordFile && (a.Redis.Password == b.Redis.Password || a.Redis.PasswordFile != "" && a.Redis.Password != ""),
-		"redis.mute_warnings": slices.Equal(a.Redis.MuteWarnings, b.Redis.MuteWarnings),
-		"redis.wait_replicas": a.Redis.WaitReplicas == b.Redis.WaitReplicas,
-		"redis.durable":       a.Redis.Durable == b.Redis.Durable,
-		"redis.tls":           a.Redis.TLS == b.Redis.TLS,
-		"http.listen":         a.HTTP.Listen == b.HTTP.Listen,
-		"http.tls":            a.HTTP.UsesTLS() == b.HTTP.UsesTLS(),
-		"http.external_url":   a.HTTP.ExternalURL == b.HTTP.ExternalURL,
-		"audit_limit":         a.AuditLimit == b.AuditLimit,
-		"replica.name":        a.Replica.Name == b.Replica.Name,
-		"replica.labels":      maps.Equal(a.Replica.Labels, b.Replica.Labels),
-		"replica.max_running": a.Replica.MaxRunning == b.Replica.MaxRunning,
-		"replica.drain":       a.Replica.Drain == b.Replica.Drain,
-		"log.format":          a.Log.Format == b.Log.Format,
-		"log.output":          a.Log.Output == b.Log.Output,
-	} {
-		if !same {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
-	return keys
 }

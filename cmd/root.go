@@ -35,6 +35,7 @@ func (a *app) rootCommand() *cobra.Command {
 		// Running jobs.
 		a.runCommand(),
 		a.checkCommand(),
+		a.diffCommand(),
 		a.initCommand(),
 		a.schemaCommand(),
 		a.notifyCommand(),

@@ -104,7 +104,7 @@ func (a *app) runReplica(ctx context.Context, source *configSource) error {
 	if err := s.Replace(loaded.Jobs); err != nil {
 		return usageError(err)
 	}
-	server := newServer(settings, log.Logger)
+	server := newServer(loaded, log.Logger)
 	url, stopServing, err := server.start(s, settings.HTTP)
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -20,6 +21,7 @@ import (
 	"github.com/solocron/solocron/internal/capacity"
 	"github.com/solocron/solocron/internal/cli/config"
 	"github.com/solocron/solocron/internal/cli/oidc"
+	"github.com/solocron/solocron/internal/outline"
 	"github.com/solocron/solocron/scheduler"
 	"github.com/solocron/solocron/scheduler/web"
 )
@@ -31,19 +33,26 @@ type server struct {
 	privateMetrics atomic.Bool
 	certificate    certificate
 
+	// started outlines the config of the replica's start, and inForce its latest. Neither is made until it is asked for.
+	started outline.Source
+	inForce atomic.Pointer[outline.Source]
+
 	// The issuer is kept while its options stay, since it has the keys that outlast its outage.
 	oidc   oidc.Options
 	issuer access.Issuer
 }
 
-func newServer(settings config.Settings, log *slog.Logger) *server {
+func newServer(loaded *config.Config, log *slog.Logger) *server {
 	s := &server{log: log, guard: access.NewGuard(access.Policy{}), certificate: certificate{log: log}}
-	s.apply(settings)
+	s.apply(loaded)
+	s.started = *s.inForce.Load()
 	return s
 }
 
-// apply puts settings in force, for open streams and logged-in browsers too.
-func (s *server) apply(settings config.Settings) {
+// apply puts a config in force, for open streams and logged-in browsers too.
+func (s *server) apply(loaded *config.Config) {
+	s.inForce.Store(new(outline.Source(sync.OnceValues(loaded.Source.Outline))))
+	settings := loaded.Settings
 	h := settings.HTTP
 	if h.OIDC != s.oidc {
 		if s.oidc, s.issuer = h.OIDC, nil; h.OIDC.Issuer != "" {
@@ -57,6 +66,18 @@ func (s *server) apply(settings config.Settings) {
 	}
 }
 
+// outline returns what the replica goes by: its latest config, but for the settings that it reads only at its start.
+func (s *server) outline() (*outline.Outline, error) {
+	started, startErr := s.started()
+	latest, err := (*s.inForce.Load())()
+	if err := cmp.Or(startErr, err); err != nil {
+		return nil, err
+	}
+	merged := *latest
+	merged.AtStart = started.AtStart
+	return &merged, nil
+}
+
 // start begins to serve. stop gives open requests a second to finish, and returns when the server has ended.
 func (s *server) start(replica *scheduler.Scheduler, settings config.HTTP) (url string, stop func(), err error) {
 	if settings.Listen == config.ListenOff {
@@ -66,10 +87,11 @@ func (s *server) start(replica *scheduler.Scheduler, settings config.HTTP) (url 
 	if err != nil {
 		return "", nil, fmt.Errorf("%w; pick another address with --listen, such as --listen 127.0.0.1:7677, or --listen off", err)
 	}
+	base := outline.NewContext(access.NewContext(context.Background(), s.guard), s.outline)
 	server := &http.Server{
 		Addr:              listener.Addr().String(), // The handler reads this to know who can reach it.
 		Handler:           s.handler(replica, settings.ExternalURL),
-		BaseContext:       func(net.Listener) context.Context { return access.NewContext(context.Background(), s.guard) },
+		BaseContext:       func(net.Listener) context.Context { return base },
 		ErrorLog:          log.New(serverLog{s.log}, "", 0),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,

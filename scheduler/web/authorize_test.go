@@ -52,6 +52,7 @@ var rights = map[string]string{
 	"PUT /api/v1/jobs/{job}/schedules/{key}":    "schedule job",
 	"DELETE /api/v1/jobs/{job}/schedules/{key}": "schedule job",
 
+	"GET /api/v1/outline":                    "read ",
 	"POST /api/v1/pause":                     "control ",
 	"POST /api/v1/resume":                    "control ",
 	"POST /api/v1/replicas/{replica}/forget": "control ",

@@ -192,6 +192,17 @@ paths:
                   entries: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
                   next_cursor: {$ref: "#/components/schemas/NextCursor"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/outline:
+    get:
+      operationId: getOutline
+      summary: This replica's config with no secret, as solocron diff reads it; 404 from a Go program
+      responses:
+        "200":
+          description: The outline, whose fields are not promised to other clients.
+          content:
+            application/json:
+              schema: {type: object}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/locks:
     get:
       operationId: listLocks

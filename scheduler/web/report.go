@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/solocron/solocron/internal/outline"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -98,6 +99,18 @@ func (h *handler) run(ctx context.Context, w http.ResponseWriter, r *http.Reques
 		return err
 	}
 	return writeJSON(w, http.StatusOK, run)
+}
+
+func serveOutline(ctx context.Context, w http.ResponseWriter, _ *http.Request) error {
+	source := outline.FromContext(ctx)
+	if source == nil {
+		return refuse(http.StatusNotFound, "this replica's jobs come from a program, and not from a config")
+	}
+	config, err := source()
+	if err != nil {
+		return refuse(http.StatusInternalServerError, "the config has no outline: %v", err)
+	}
+	return writeJSON(w, http.StatusOK, config)
 }
 
 func (h *handler) locks(ctx context.Context, w http.ResponseWriter, _ *http.Request) error {

@@ -125,6 +125,7 @@ func (h *handler) routes() []route {
 		{"GET", "/api/v1/runs", list, h.allRuns},
 		{"GET", "/api/v1/runs/{id}", readJob, h.run},
 		{"GET", "/api/v1/runs/{id}/output", readJob, h.output},
+		{"GET", "/api/v1/outline", need{ActionRead, theCluster}, serveOutline},
 		{"GET", "/api/v1/locks", list, h.locks},
 		{"GET", "/api/v1/locks/{name...}", list, h.lock},
 		{"GET", "/api/v1/audit", list, h.audit},

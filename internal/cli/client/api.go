@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/far"
+	"github.com/solocron/solocron/internal/outline"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -32,6 +33,15 @@ func (c *Client) Status(ctx context.Context) (scheduler.Status, error) {
 		err = fmt.Errorf("%s does not answer as a solocron replica does", c.base.Redacted())
 	}
 	return status, err
+}
+
+// Outline returns the config that the replica runs.
+func (c *Client) Outline(ctx context.Context) (*outline.Outline, error) {
+	o, err := get[outline.Outline](ctx, c, "/api/v1/outline")
+	if err == nil && o.Jobs == nil {
+		err = fmt.Errorf("%s does not answer as a solocron replica does", c.base.Redacted())
+	}
+	return &o, err
 }
 
 // Job returns the status of one job.

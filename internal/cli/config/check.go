@@ -144,18 +144,23 @@ func describeNeeds(job scheduler.Job, listed map[string]bool) string {
 
 // MarshalJSON writes the job under the keys of a config file.
 func (s Summary) MarshalJSON() ([]byte, error) {
-	shown := jsonObject{"name": s.Name, "when": s.When, "next_run": s.NextRun}
-	task := s.written.chosen
-	shown[task.key.name] = task.key.show(&s.written)
-	showFields(shown, task.options, &s.written)
-	if s.written.cleanup != nil {
-		showFields(shown, commandKeys, &s.written)
+	shown := showJob(s.written, s.unexpanded)
+	shown["name"], shown["when"], shown["next_run"] = s.Name, s.When, s.NextRun
+	return json.Marshal(shown)
+}
+
+func showJob(spec jobSpec, unexpanded map[string]string) jsonObject {
+	task := spec.chosen
+	shown := jsonObject{task.key.name: task.key.show(&spec)}
+	showFields(shown, task.options, &spec)
+	if spec.cleanup != nil {
+		showFields(shown, commandKeys, &spec)
 	}
-	showFields(shown, settingKeys, &s.written)
-	for path, written := range s.unexpanded {
+	showFields(shown, settingKeys, &spec)
+	for path, written := range unexpanded {
 		shown.set(path, written)
 	}
-	return json.Marshal(shown)
+	return shown
 }
 
 // set replaces the value at a path such as "http.expect_status", if there is one.

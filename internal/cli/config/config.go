@@ -8,6 +8,7 @@
 package config
 
 import (
+	"path/filepath"
 	"time"
 
 	"gopkg.in/yaml.v3"
@@ -26,6 +27,7 @@ type Config struct {
 	Notifiers map[string]scheduler.Notifier
 	// Warnings point at what is valid but probably not meant.
 	Warnings []Problem
+	Source   Source
 
 	// usedVariables says that some value came from a variable.
 	usedVariables bool
@@ -54,7 +56,7 @@ type Options struct {
 	// a watcher misses no change, even of a config that turns out to be bad.
 	Reading func(pattern string)
 
-	// keepTasks is for Check alone, since a replica has no use for a second copy of each task.
+	// keepTasks is for Check and Outline, since a replica has no use for a second copy of each task.
 	keepTasks bool
 }
 
@@ -77,6 +79,8 @@ func Parse(name string, data []byte, options Options) (*Config, error) {
 		return nil, err
 	}
 	l.warnOfSlips()
+	source := &l.config.Source
+	source.main, source.funcs, source.secretSize = sourceFile{filepath.Base(name), data}, options.Funcs, l.secretSize
 	l.config.Warnings = Problems(l.config.Warnings).inOrder()
 	return l.config, nil
 }
@@ -110,6 +114,10 @@ type loader struct {
 	Options
 	config   *Config
 	problems Problems
+	// root is the top of the main file.
+	root *yaml.Node
+	// replayed has the included files, if they are not to be looked for again.
+	replayed *Source
 
 	// warned holds the nodes whose warnings have been looked for, and told the
 	// warnings themselves. Many jobs may share a node.
@@ -153,6 +161,7 @@ func (l *loader) readMain(name string, data []byte) {
 	if root == nil {
 		return
 	}
+	l.root = root
 	doc := document{Settings: l.config.Settings}
 	mainFile.read(d, root, &doc)
 	l.config.Settings = doc.Settings

@@ -11,6 +11,12 @@ import (
 )
 
 func (d *decoder) readIncludes(list *yaml.Node, base template) {
+	if d.replayed != nil {
+		for _, file := range d.replayed.included {
+			d.parseIncluded(file.name, file.data, base)
+		}
+		return
+	}
 	seen := map[string]bool{filepath.Clean(d.file): true}
 	for _, n := range elements(list) {
 		var paths []string
@@ -71,6 +77,11 @@ func (d *decoder) readIncluded(n *yaml.Node, path string, base template) {
 		d.incomplete = true
 		return
 	}
+	d.keep(n, path, data)
+	d.parseIncluded(path, data, base)
+}
+
+func (d *decoder) parseIncluded(path string, data []byte, base template) {
 	included := &decoder{loader: d.loader, file: path}
 	root := included.parse(data)
 	if root == nil {

@@ -32,6 +32,15 @@ type jsonValue any
 // A jsonObject holds the values of a mapping, by key.
 type jsonObject map[string]jsonValue
 
+// A masked value is written with its secret left out. An outline compares the whole of it.
+type masked struct {
+	shown  string
+	actual string
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (m masked) MarshalText() ([]byte, error) { return []byte(m.shown), nil }
+
 func asIs[V any](v V) jsonValue { return v }
 
 // shownAs returns the kind with another way to show its values.
@@ -155,7 +164,7 @@ var (
 	text = kind[string]{textSchema, func(d *decoder, n *yaml.Node, into *string) { *into, _ = d.scalar(n) }, asIs[string]}
 
 	// urlText is shown without its password.
-	urlText = text.shownAs(func(url string) jsonValue { return urlPassword.ReplaceAllString(url, "${1}xxxxx@") })
+	urlText = text.shownAs(func(url string) jsonValue { return masked{urlPassword.ReplaceAllString(url, "${1}xxxxx@"), url} })
 
 	// verbatim text is for a shell, which has variables of its own.
 	verbatim = kind[string]{textSchema, func(d *decoder, n *yaml.Node, into *string) { *into, _ = d.literal(n) }, asIs[string]}

@@ -24,8 +24,8 @@ var secretsKind = kind[map[string]string]{textMap.schema, func(d *decoder, n *ya
 	}
 }, func(secrets map[string]string) jsonValue {
 	shown := jsonObject{}
-	for name := range secrets {
-		shown[name] = mask.Stars
+	for name, value := range secrets {
+		shown[name] = masked{mask.Stars, value}
 	}
 	return shown
 }}
