@@ -89,6 +89,8 @@ func TestABackfillGoesThroughADiamond(t *testing.T) {
 	)[0]
 	must(t, r.Pause(t.Context(), "right", 0, ""))
 	from := time.Date(2020, time.March, 1, 0, 0, 0, 0, time.UTC)
+	_, err := r.Backfill(t.Context(), "report", from, from)
+	wantError(t, err, scheduler.ErrInvalid, "backfill the jobs that it needs")
 	n, err := r.Backfill(t.Context(), "top", from, from.AddDate(0, 0, 9))
 	must(t, err)
 	r.awaitHistory(t, "left", scheduler.RunSucceeded, n)
@@ -97,6 +99,40 @@ func TestABackfillGoesThroughADiamond(t *testing.T) {
 		if !run.Scheduled.Equal(from.AddDate(0, 0, i)) {
 			t.Errorf("run %d is for %v", i, run.Scheduled)
 		}
+	}
+}
+
+func TestABackfillWaitsForTheJobsThatItRunsItself(t *testing.T) {
+	t.Parallel()
+	daily, report := []string{"@daily"}, &witness{t: t}
+	r := cluster(t, 1,
+		scheduler.Job{Name: "top", Schedule: daily, Then: []string{"left", "right"}, Task: succeed},
+		scheduler.Job{Name: "left", Schedule: daily, Task: succeed},
+		scheduler.Job{Name: "right", Task: succeed},
+		scheduler.Job{Name: "apart", Schedule: daily, Task: succeed},
+		scheduler.Job{Name: "both", Needs: []string{"apart", "right"}, Task: succeed},
+		scheduler.Job{Name: "report", Needs: []string{"left", "both", "right"}, Task: report},
+	)[0]
+	asked := map[string]int{}
+	backfill := func(job string) {
+		day := time.Date(2020, time.March, 1, 0, 0, 0, 0, time.UTC)
+		_, err := r.Backfill(t.Context(), job, day, day)
+		must(t, err)
+		asked[job]++
+		r.awaitHistory(t, job, scheduler.RunSucceeded, asked[job])
+	}
+	backfill("left")
+	r.awaitState(t, "report", scheduler.StateWaiting)
+	must(t, r.Cancel(t.Context(), "report"))
+	r.awaitHistory(t, "report", scheduler.RunCanceled, 1)
+	backfill("left")
+	backfill("apart")
+	must(t, r.Pause(t.Context(), "left", 0, ""))
+	backfill("top")
+	r.awaitHistory(t, "both", scheduler.RunSucceeded, 1)
+	must(t, r.Resume(t.Context(), "left"))
+	if left := r.await(t, report.await(1)[0].Parent.IDs[0], scheduler.RunSucceeded); left.Cause != scheduler.CauseChain {
+		t.Errorf("the report follows %+v, which is of an earlier backfill", left)
 	}
 }
 
@@ -143,6 +179,30 @@ func TestAServiceFollowsItsJob(t *testing.T) {
 			t.Errorf("the run is %+v, want the reason %q", run, want)
 		}
 	}
+}
+
+func TestAChangeEndsAServicesBackoff(t *testing.T) {
+	t.Parallel()
+	service := scheduler.Job{Name: "consumer", Schedule: always, Backoff: time.Hour, Task: succeed}
+	r := cluster(t, 1, service)[0]
+	r.awaitHistory(t, "consumer", scheduler.RunSucceeded, 1)
+	service.Revision = "2"
+	must(t, r.Set(service))
+	r.awaitHistory(t, "consumer", scheduler.RunSucceeded, 2)
+}
+
+func TestAServiceThatStopsGracefullyIsHandedOverWithNoBackoff(t *testing.T) {
+	t.Parallel()
+	task := &witness{t: t, work: func(ctx context.Context, _ jobs.Run) error {
+		<-ctx.Done()
+		return jobs.Completed
+	}}
+	replicas := cluster(t, 2, scheduler.Job{Name: "consumer", Schedule: always, Backoff: time.Hour, Task: task})
+	first := task.await(1)[0]
+	holder := first.Replica[0] - 'a'
+	replicas[holder].stop()
+	task.await(2)
+	replicas[1-holder].await(t, first.ID, scheduler.RunInterrupted)
 }
 
 func TestATaskIsToldWhyItIsStopped(t *testing.T) {

@@ -38,6 +38,9 @@ func backfillItem(j *jobset.Job, from, to time.Time, now model.Millis) (model.It
 	if from.Unix() <= 0 || to.Before(from) {
 		return item, Refuse(ErrInvalid, "from must lie after 1970, and not after to")
 	}
+	if len(j.Schedule) == 0 && len(j.Needs) > 0 {
+		return item, Refuse(ErrInvalid, "the job has no schedule: backfill the jobs that it needs, or trigger it at a past time")
+	}
 	for tick := j.Schedule.Next(from.Add(-1)); !tick.IsZero() && !tick.After(to) && model.At(tick) <= now; tick = j.Schedule.Next(tick) {
 		if item.Tick == 0 {
 			item.Tick = model.At(tick)

@@ -102,7 +102,7 @@ func (d *directory) explainNeeds(j *jobset.Job, st *model.State) (Activity, stri
 	}
 	var ordinary, backfilled []string
 	for _, s := range st.Unused {
-		if s.Root.Backfill == "" {
+		if !s.Backfilled() {
 			ordinary = append(ordinary, s.Run)
 		} else {
 			backfilled = append(backfilled, s.Run)

@@ -114,6 +114,9 @@ func (l *loop) plan(s *slot, facts policy.Facts) *policy.Plan {
 	}
 	facts.HostAway, facts.Followers = l.session.hostIsAway(job), l.followers(job, facts.Drifting)
 	facts.Needs, facts.Outdated = job.Needed(l.Jobs.Definition), s.outdated()
+	if len(facts.Needs) > 0 {
+		facts.Reach = l.Jobs.Reach
+	}
 	if facts.Now < facts.View.SilentUntil {
 		facts.HeldUntil, _ = l.Jobs.HeldUntil(job, facts.View, l.session.members)
 	}

@@ -39,6 +39,32 @@ func (s *Set) Dependents(j *Job) (names []string) {
 	return names
 }
 
+// Reach returns the jobs and instances that a success of one leads to with no other's help, and that one.
+func (s *Set) Reach(name string) map[string]bool {
+	reached := map[string]bool{}
+	unreached := func(name string) bool { return !reached[name] }
+	var visit func(string)
+	visit = func(name string) {
+		j := s.Get(name)
+		if j == nil || reached[name] {
+			return
+		}
+		reached[name] = true
+		for _, entry := range j.Then {
+			for _, follower := range s.Followers(j, entry) {
+				visit(follower)
+			}
+		}
+		for _, dependent := range s.Dependents(j) {
+			if d := s.Get(dependent); d != nil && !slices.ContainsFunc(d.Needed(s.Definition), unreached) {
+				visit(dependent)
+			}
+		}
+	}
+	visit(name)
+	return reached
+}
+
 // Needing returns the jobs and families that need a job, or any of its instances. The slice must not be modified.
 func (s *Set) Needing(bare string) []*Job {
 	s.mu.RLock()

@@ -55,3 +55,6 @@ type Success struct {
 
 // Job returns the job or the instance that has succeeded.
 func (s Success) Job() string { return JobOf(s.Run) }
+
+// Backfilled reports whether the run stems from a backfill.
+func (s Success) Backfilled() bool { return s.Root.Backfill != "" }

@@ -104,7 +104,7 @@ func (s *State) OwedCleanup() *Item {
 
 // Busy reports whether the job has a run, or any work that waits.
 func (s *State) Busy() bool {
-	return s.Run != nil || s.Next() != nil || len(s.Inbox)+len(s.Postponed)+len(s.Awaiting) > 0
+	return s.Run != nil || s.Next() != nil || len(s.Inbox)+len(s.Postponed)+len(s.Awaiting) > 0 || slices.ContainsFunc(s.Unused, Success.Backfilled)
 }
 
 // Waiting returns all the items that wait, in about the order in which they will start.

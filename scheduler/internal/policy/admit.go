@@ -230,6 +230,7 @@ func (d *decision) dropAll(status runstatus.Status, reason string) {
 	st.Queue = slices.Concat(st.Queue, st.Inbox, st.Postponed, st.Awaiting)
 	st.Inbox, st.Postponed, st.Awaiting = nil, nil, nil
 	d.drop(func(model.Item) bool { return true }, status, reason)
+	d.dropBackfills(status, func([]string) string { return reason })
 }
 
 // scheduled matches the first attempt at a tick that a later one can stand for.

@@ -25,18 +25,18 @@ func (d *decision) admitSuccesses() {
 	reported, held := st.Reported, len(st.Unused)
 	st.Reported, st.Awaiting = nil, slices.Clone(st.Awaiting)
 	st.Unused = slices.DeleteFunc(slices.Clone(st.Unused), func(s model.Success) bool {
-		return d.needless(s) || !backfilled(s) && d.ticks() && d.useForTick(s)
+		return d.needless(s) || !s.Backfilled() && d.ticks() && d.useForTick(s)
 	})
 	d.Dirty = d.Dirty || len(reported) > 0 || len(st.Unused) != held
 
 	for _, s := range reported {
 		switch {
 		case d.needless(s):
-		case backfilled(s):
+		case s.Backfilled():
 			d.joinBackfills(s)
 		case !d.ticks():
 			d.keep(s, func(model.Success) bool { return true })
-			d.join(func(o model.Success) bool { return !backfilled(o) }, 0)
+			d.join(func(o model.Success) bool { return !o.Backfilled() }, 0)
 		case !d.useForTick(s):
 			d.keep(s, func(o model.Success) bool { return d.job.tickFor(o) == d.job.tickFor(s) })
 		}
@@ -56,7 +56,7 @@ func (d *decision) needless(s model.Success) bool {
 // keep holds a success for later, in place of any of its job that would serve the same run.
 func (d *decision) keep(s model.Success, sameRun func(model.Success) bool) {
 	d.st.Unused = append(slices.DeleteFunc(d.st.Unused, func(o model.Success) bool {
-		return o.Job() == s.Job() && backfilled(o) == backfilled(s) && sameRun(o)
+		return o.Job() == s.Job() && o.Backfilled() == s.Backfilled() && sameRun(o)
 	}), s)
 }
 
@@ -156,6 +156,9 @@ func (d *decision) releaseTicks() {
 		case d.job.CatchUp != All && slices.ContainsFunc(d.st.Queue, func(o model.Item) bool { return scheduled(o) && o.Tick > item.Tick }):
 			d.notRun(item, runstatus.Skipped, reasonSuperseded)
 		default:
+			item.Joins = slices.SortedFunc(slices.Values(item.Joins), func(a, b string) int {
+				return slices.Index(d.Needs, model.JobOf(a)) - slices.Index(d.Needs, model.JobOf(b))
+			})
 			item.Ready, d.Dirty = d.Now, true
 			d.queueTicks(item)
 		}

@@ -18,8 +18,6 @@ const (
 	maxBackfilled = 4 * MaxBackfill
 )
 
-func backfilled(s model.Success) bool { return s.Root.Backfill != "" }
-
 // joinBackfills takes in the success of a backfill, and chains a run if that completes its date.
 func (d *decision) joinBackfills(s model.Success) {
 	var tick Millis
@@ -29,17 +27,43 @@ func (d *decision) joinBackfills(s model.Success) {
 		}
 	}
 	d.keep(s, func(o model.Success) bool { return o.Tick == s.Tick })
-	d.join(func(o model.Success) bool {
-		own := o.Root.Backfill == s.Root.Backfill
-		switch {
-		// Jobs that no chain links can only be backfilled apart, so such backfills count as one.
-		case !backfilled(o), !own && model.JobOf(o.Root.Backfill) == model.JobOf(s.Root.Backfill):
-			return false
-		case d.ticks():
-			return d.job.tickFor(o) == tick
+
+	var chosen []model.Success
+	rivals := d.rivalry()
+	for _, o := range slices.Backward(d.st.Unused) {
+		if d.sameDate(s, o, tick) && !slices.ContainsFunc(chosen, func(c model.Success) bool { return rivals(c, o) }) {
+			chosen = append(chosen, o)
 		}
-		return o.Tick == s.Tick || !own && d.job.endsDate(o) && d.job.endsDate(s) && d.job.date(o.Tick) == d.job.date(s.Tick)
-	}, tick)
+	}
+	d.join(func(o model.Success) bool { return slices.Contains(chosen, o) }, tick)
+}
+
+// sameDate reports whether another success is of a backfill too, and serves the run that s does.
+// That run has a tick of its own if the job has a schedule.
+func (d *decision) sameDate(s, o model.Success, tick Millis) bool {
+	switch {
+	case !o.Backfilled():
+		return false
+	case d.ticks():
+		return d.job.tickFor(o) == tick
+	}
+	apart := o.Root.Backfill != s.Root.Backfill
+	return o.Tick == s.Tick || apart && d.job.endsDate(o) && d.job.endsDate(s) && d.job.date(o.Tick) == d.job.date(s.Tick)
+}
+
+// rivalry returns a test of whether two successes cannot serve one run. Jobs that no chain links can only
+// be backfilled apart, so such backfills go together. But one that runs a job itself takes no other's run of it.
+func (d *decision) rivalry() func(a, b model.Success) bool {
+	reach := map[string]map[string]bool{}
+	runs := func(backfill, job string) bool {
+		if reach[backfill] == nil {
+			reach[backfill] = d.Reach(model.JobOf(backfill))
+		}
+		return reach[backfill][job]
+	}
+	return func(a, b model.Success) bool {
+		return a.Job() == b.Job() || a.Root != b.Root && (runs(a.Root.Backfill, b.Job()) || runs(b.Root.Backfill, a.Job()))
+	}
 }
 
 func (j *Job) date(tick Millis) string { return tick.Time().In(j.Zone).Format(time.DateOnly) }
@@ -50,30 +74,38 @@ func (j *Job) endsDate(s model.Success) bool { return s.Next == 0 || j.date(s.Ne
 // backfillsExpire returns when the unused successes of backfills are given up, or zero if there are none.
 func (d *decision) backfillsExpire() Millis {
 	for _, s := range slices.Backward(d.st.Unused) {
-		if backfilled(s) {
+		if s.Backfilled() {
 			return s.Finished.Add(backfillLife)
 		}
 	}
 	return 0
 }
 
-// expireBackfills gives them up, in one record, if they are too old or too many.
+// expireBackfills gives them up if they are too old or too many.
 func (d *decision) expireBackfills() {
-	at := d.backfillsExpire()
-	if at == 0 || d.Now < at && len(d.st.Unused) <= maxBackfilled {
-		return
+	if at := d.backfillsExpire(); at != 0 && (d.Now >= at || len(d.st.Unused) > maxBackfilled) {
+		d.dropBackfills(runstatus.Skipped, func(runs []string) string {
+			lacking := Lacking(d.Needs, runs)
+			if len(lacking) == 0 {
+				lacking = d.Needs
+			}
+			return reasonUnmatched(len(runs), lacking)
+		})
 	}
-	item := model.Item{ID: d.newRunID(d.job.Name), Attempt: 1, Cause: model.ByBackfill}
+}
+
+// dropBackfills gives up the unused successes of backfills, if there are any, in one record.
+func (d *decision) dropBackfills(status runstatus.Status, reason func(runs []string) string) {
+	item := model.Item{Attempt: 1, Cause: model.ByBackfill}
 	var runs []string
-	d.st.Unused = slices.DeleteFunc(d.st.Unused, func(s model.Success) bool {
-		if backfilled(s) {
+	d.st.Unused = slices.DeleteFunc(slices.Clone(d.st.Unused), func(s model.Success) bool {
+		if s.Backfilled() {
 			item.Origin, item.Tick, item.Through, runs = s.Root.Backfill, item.Tick.Sooner(s.Tick), max(item.Through, s.Tick), append(runs, s.Run)
 		}
-		return backfilled(s)
+		return s.Backfilled()
 	})
-	lacking := Lacking(d.Needs, runs)
-	if len(lacking) == 0 {
-		lacking = d.Needs
+	if len(runs) > 0 {
+		item.ID = d.newRunID(d.job.Name)
+		d.notRun(item, status, reason(runs))
 	}
-	d.notRun(item, runstatus.Skipped, reasonUnmatched(len(runs), lacking))
 }

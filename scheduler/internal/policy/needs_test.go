@@ -10,8 +10,13 @@ import (
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
-// needsBoth has the job need a and b.
-func needsBoth(w *world) { w.job.Zone, w.facts.Needs = time.UTC, []string{"a", "b"} }
+// needsBoth has the job need a and b. The job top leads to both.
+func needsBoth(w *world) {
+	w.job.Zone, w.facts.Needs = time.UTC, []string{"a", "b"}
+	w.facts.Reach = func(job string) map[string]bool {
+		return map[string]bool{job: true, "a": job != "b", "b": job != "a"}
+	}
+}
 
 func needsBothWithNoSchedule(w *world) {
 	needsBoth(w)
@@ -75,6 +80,16 @@ func TestATickWaitsForTheLastTickOfEachThatItNeeds(t *testing.T) {
 				t.Errorf("it runs: %t, want %t", runs, tt.runs)
 			}
 		})
+	}
+}
+
+func TestATicksParentsAreInTheOrderOfItsNeeds(t *testing.T) {
+	w := newWorld(t, needsBoth)
+	w.at(10)
+	b := w.succeed("b", 10, 10, ofTick)
+	a := w.succeed("a", 10, 10, ofTick)
+	if parents := w.state.Run.Parents(); !slices.Equal(parents, []string{a, b}) {
+		t.Errorf("its parents are %v", parents)
 	}
 }
 
@@ -144,10 +159,11 @@ func TestBackfillsGoThroughAJoinDateByDate(t *testing.T) {
 		offset Millis
 		want   string
 	}{
-		"one backfill above both":   {backfillOf("top"), backfillOf("top"), 0, "-172800 succeeded, -86400 running"},
-		"a backfill of each":        {backfillOf("a"), backfillOf("b"), 60, "-172740 succeeded, -86340 running"},
-		"two backfills of one job":  {backfillOf("top"), model.Root{Backfill: model.RunID("top", model.FormatID(1))}, 0, ""},
-		"a backfill and other runs": {backfillOf("a"), ofTick, 0, ""},
+		"one backfill above both":     {backfillOf("top"), backfillOf("top"), 0, "-172800 succeeded, -86400 running"},
+		"a backfill of each":          {backfillOf("a"), backfillOf("b"), 60, "-172740 succeeded, -86340 running"},
+		"two backfills of one job":    {backfillOf("top"), model.Root{Backfill: model.RunID("top", model.FormatID(1))}, 0, ""},
+		"one above both, and another": {backfillOf("a"), backfillOf("top"), 0, ""},
+		"a backfill and other runs":   {backfillOf("a"), ofTick, 0, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, needsBothWithNoSchedule)
@@ -180,6 +196,16 @@ func TestABackfillWithNoMatchEndsInARecord(t *testing.T) {
 	if reason := w.history()[0].Error; !strings.HasSuffix(reason, "in a backfill of b") || len(w.state.Unused) > 0 {
 		t.Errorf("it says %q, and keeps %v", reason, w.state.Unused)
 	}
+}
+
+func TestACancelDropsTheBackfillsThatWaitForAMatch(t *testing.T) {
+	w := newWorld(t, needsBothWithNoSchedule)
+	w.succeed("a", -20, 10, backfillOf("a"))
+	w.succeed("a", 0, 10, ofTick)
+	w.cancel()
+	w.succeed("b", -20, 10, backfillOf("b"))
+	w.succeed("b", 0, 10, ofTick)
+	w.want("-20 canceled, 0 running")
 }
 
 func TestOnFailureFollowsOnlyTheLastAttempt(t *testing.T) {

@@ -128,6 +128,8 @@ type Facts struct {
 	Followers map[string][]string
 	// Needs has the jobs and instances that this one needs, and Dependents those that need it.
 	Needs, Dependents []string
+	// Reach returns the jobs that a backfill of a job runs with no other's help. It is set if Needs is.
+	Reach func(job string) map[string]bool
 	// Outdated says that this replica runs the job as a service, and has it in another form by now.
 	Outdated bool
 	// Joined is since when this replica is a member.

@@ -61,10 +61,14 @@ func (d *decision) recoveryAt() Millis {
 	return d.st.Run.Started.Add(recoveredAfter)
 }
 
-// admitService queues the next run of a service, unless it has one.
+// admitService queues the next run of a service, unless it has one. A config that
+// is newer than the last run's end may have mended it, and so ends the backoff.
 func (d *decision) admitService() {
-	if !d.serving() && !slices.ContainsFunc(d.st.Queue, serves) {
+	switch i := slices.IndexFunc(d.st.Queue, serves); {
+	case i < 0 && !d.serving():
 		d.queueService(1, d.Now)
+	case i >= 0 && d.st.Queue[i].Ready > d.Now && d.st.Success < d.ConfigSince:
+		d.st.Queue[i].Ready, d.Dirty = d.Now, true
 	}
 }
 

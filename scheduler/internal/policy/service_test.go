@@ -62,6 +62,16 @@ func TestAServiceThatWasStoppedStartsAgainAtOnce(t *testing.T) {
 	w.wantNotices()
 }
 
+func TestANewConfigEndsOneBackoff(t *testing.T) {
+	w := newWorld(t, service)
+	w.finish(runstatus.Failed)
+	w.facts.ConfigSince = start + 500
+	w.at(0.5)
+	if w.want("0 failed, 0#2 running"); w.restart(runstatus.Failed) != 2*time.Second {
+		t.Errorf("the next run is %+v", w.state.Run)
+	}
+}
+
 func TestAPauseStopsAService(t *testing.T) {
 	w := newWorld(t, service)
 	w.facts.Pauses = model.Pauses{"job": {Since: start, Until: start + 3_600_000*5}}

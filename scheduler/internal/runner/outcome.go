@@ -30,7 +30,7 @@ const lastSignal = 64
 // ended, if it has, and loss how its lease was lost. A task that ended by itself is
 // taken at its word, whatever became of its lease meanwhile.
 func outcomeOf(err, cause, loss error, timeout time.Duration) model.Outcome {
-	if err == nil || errors.Is(err, jobs.Completed) {
+	if isSuccess(err) {
 		return model.Outcome{Status: runstatus.Succeeded, Exit: new(0)}
 	}
 	o := model.Outcome{Status: runstatus.Failed, Error: model.ErrorText(err), RetryAfter: retryafter.Of(err)}
@@ -70,6 +70,8 @@ func outcomeOf(err, cause, loss error, timeout time.Duration) model.Outcome {
 	}
 	return o
 }
+
+func isSuccess(err error) bool { return err == nil || errors.Is(err, jobs.Completed) }
 
 // resultsFrom reports whether err is what a task gets from a context that ended
 // with cause, or from a connection that was given the context's deadline.

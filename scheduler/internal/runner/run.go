@@ -103,7 +103,11 @@ func (r *Runner) execute(run *Run, m *monitor, done func(Result)) {
 			fmt.Fprintf(capture.Stderr(), "%v\n\n%s", err, debug.Stack())
 		}
 		m.unwatch()
-		result := Result{Run: run, Outcome: run.applyExitCodes(outcomeOf(err, deadline.Cause(ctx), run.Lease.Loss(), job.Timeout))}
+		cause := deadline.Cause(ctx)
+		if cause != nil && run.Live.Cause == model.ByService && isSuccess(err) {
+			err = cause // A service is never done, and one that ends by itself waits out its backoff.
+		}
+		result := Result{Run: run, Outcome: run.applyExitCodes(outcomeOf(err, cause, run.Lease.Loss(), job.Timeout))}
 		result.Outcome.Error, result.Outcome.Finished = m.annotate(result.Outcome.Error), r.config.Clock.Now()
 		result.Outcome.Used = m.usage()
 		// A function that returns its command's error may have done other work before it.
