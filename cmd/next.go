@@ -163,6 +163,10 @@ func scheduledJob(jobs []scheduler.Job, name string) (scheduler.Job, error) {
 		return job, fmt.Errorf("the schedules of %q are stored in Redis: see solocron schedule list %[1]s", family)
 	case isInstance && !job.Each.Replica && !slices.Contains(job.Each.Keys, key):
 		return job, fmt.Errorf("the job %q has no instance %q", family, key)
+	case schedule.IsAlways(job.Schedule):
+		return job, fmt.Errorf("the job %q is a service, which is kept running and has no ticks", family)
+	case len(job.Schedule) == 0 && len(job.Needs) > 0:
+		return job, fmt.Errorf("the job %q has no schedule, and runs after the jobs that it needs", family)
 	case len(job.Schedule) == 0:
 		return job, fmt.Errorf("the job %q has no schedule, and runs only when triggered", family)
 	}

@@ -75,3 +75,23 @@ func TestAJobThatHasAServicesLockIsWarnedOf(t *testing.T) {
 		t.Errorf("the config is %+v: %v", config, err)
 	}
 }
+
+func TestEachLinkThatPassesATickToAnotherZoneIsWarnedOf(t *testing.T) {
+	for jobs, want := range map[string]int{
+		"a: {on_failure: b@eu, command: x}":             1,
+		"a: {needs: b, command: x}":                     1,
+		`a: {needs: b, schedule: "@daily", command: x}`: 0,
+	} {
+		config, err := Parse("config.yaml", []byte("jobs: {b: {each: [eu], timezone: Europe/Berlin, command: x}, "+jobs+"}"), Options{})
+		if err != nil || len(config.Warnings) != want || want > 0 && !strings.Contains(Problems(config.Warnings).Error(), "another time zone") {
+			t.Errorf("with %s the config is %+v: %v", jobs, config, err)
+		}
+	}
+}
+
+func TestAJobThatNeedsADisabledOneIsWarnedOf(t *testing.T) {
+	config, err := Parse("config.yaml", []byte(strings.Replace(related, `pool: ""`, "enabled: false", 1)), Options{})
+	if err != nil || len(config.Warnings) != 2 || !strings.Contains(Problems(config.Warnings).Error(), `jobs.report.needs: "export@eu" is disabled`) {
+		t.Errorf("the config is %+v: %v", config, err)
+	}
+}

@@ -31,6 +31,7 @@ func (d *decoder) warnOfBareVariable(n *yaml.Node) {
 func (l *loader) warnOfSlips() {
 	l.warnOfTimes()
 	l.warnOfServicesLocks()
+	l.warnOfDisabledNeeds()
 	for _, job := range l.config.Jobs {
 		l.origins[job.Name].warnOfSlips(job)
 	}
@@ -49,6 +50,23 @@ func (l *loader) warnOfServicesLocks() {
 			o := l.origins[job.Name]
 			d, n := o.find("lock")
 			d.warnf(cmp.Or(n, o.name), "%q has the lock of the service %q, and so waits for as long as that runs", job.Name, service)
+		}
+	}
+}
+
+// warnOfDisabledNeeds finds the jobs that would wait for a success that never comes.
+func (l *loader) warnOfDisabledNeeds() {
+	disabled := map[string]bool{}
+	for _, job := range l.config.Jobs {
+		disabled[job.Name] = job.Disabled
+	}
+	for _, job := range l.config.Jobs {
+		for i, entry := range job.Needs {
+			if bare, _, _ := strings.Cut(entry, "@"); disabled[bare] && !job.Disabled {
+				d, list := l.origins[job.Name].find("needs")
+				n := elements(list)[i]
+				d.warnf(n, "%q is disabled, so this job runs only when triggered", n.Value)
+			}
 		}
 	}
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/solocron/solocron/internal/duration"
@@ -112,13 +113,21 @@ func hasGap(set schedule.Set, except schedule.Exceptions, length time.Duration, 
 func (l *loader) warnOfChainedZones(zones map[string]*time.Location) {
 	name := func(zone *time.Location) string { return cmp.Or(utcNames[zone.String()], zone.String()) }
 	for _, job := range l.config.Jobs {
-		for i, child := range job.Then {
-			if own, other := zones[job.Name], zones[child]; own == nil || other == nil || name(own) == name(other) {
-				continue
+		check := func(setting string, entries []string) {
+			for i, entry := range entries {
+				bare, _, _ := strings.Cut(entry, "@")
+				if own, other := zones[job.Name], zones[bare]; own == nil || other == nil || name(own) == name(other) {
+					continue
+				}
+				d, list := l.origins[job.Name].find(setting)
+				n := elements(list)[i]
+				d.warnf(n, "%q has another time zone, so for one tick its SOLOCRON_DATE can be another day than this job's: give both one timezone", n.Value)
 			}
-			d, list := l.origins[job.Name].find("then")
-			n := elements(list)[i]
-			d.warnf(n, "%q has another time zone, so for one tick its SOLOCRON_DATE can be another day than this job's: give both one timezone", n.Value)
+		}
+		check("then", job.Then)
+		check("on_failure", job.OnFailure)
+		if len(job.Schedule) == 0 { // Otherwise its ticks are its own.
+			check("needs", job.Needs)
 		}
 	}
 }
