@@ -35,20 +35,26 @@ type census struct {
 	used time.Time
 }
 
+// A censusEntry has nothing that depends on who has read the job.
 type censusEntry struct {
 	state   scheduler.State
-	failure *scheduler.Run
 	service bool
-	read    time.Time
+	// failed is when the job's failure ended, or zero if it has none.
+	failed time.Time
+	read   time.Time
 }
 
-func newCensusEntry(job scheduler.JobStatus, read time.Time) censusEntry {
-	return censusEntry{job.State, job.Failure, schedule.IsAlways(job.Schedule), read}
+func entryOf(job scheduler.JobStatus) censusEntry {
+	entry := censusEntry{state: job.State, service: schedule.IsAlways(job.Schedule), read: time.Now()}
+	if run := job.Failure; run != nil {
+		entry.failed = *cmp.Or(run.FinishedAt, &run.Scheduled)
+	}
+	return entry
 }
 
 // is reports whether a job belongs under one of the dashboard's filters.
 func (e censusEntry) is(filter string) bool {
-	return filter == "" || filter == string(e.state) || filter == failing && e.failure != nil || filter == services && e.service
+	return filter == "" || filter == string(e.state) || filter == failing && !e.failed.IsZero() || filter == services && e.service
 }
 
 // compareNames orders names without regard to case.
@@ -86,9 +92,8 @@ func (c *census) adopt(names []string) (sorted []string) {
 func (c *census) note(jobs []scheduler.JobStatus) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	now := time.Now()
 	for _, job := range jobs {
-		c.entries[job.Name] = newCensusEntry(job, now)
+		c.entries[job.Name] = entryOf(job)
 	}
 }
 

@@ -39,7 +39,7 @@ func TestDashboardShowsOutputAsATerminalDoes(t *testing.T) {
 		"\x1b]8;;http://a/\x1b\\a\x1b]8;;\a":   "a",
 		"\x1b]0;a title with no end\nshown":    "|shown",
 		"\x1b[?25l\x1b7a\a\x00\tü😀\x1b[>4;2mb": "a\tü😀b",
-		markup:                                 markup,
+		markup: markup,
 	} {
 		quoted, err := json.Marshal(written)
 		must(t, err)

@@ -1,13 +1,11 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"slices"
 	"time"
 
-	"github.com/solocron/solocron/internal/scope"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -76,6 +74,8 @@ func (h *handler) countJobs(ctx context.Context, view *clusterView, fresh []sche
 			return err
 		}
 	}
+	var failed []string
+	ends := map[string]time.Time{}
 	for _, name := range names {
 		entry, known := h.census.entry(name)
 		if !known {
@@ -83,33 +83,31 @@ func (h *handler) countJobs(ctx context.Context, view *clusterView, fresh []sche
 		}
 		view.Counted++
 		view.Counts[string(entry.state)]++
-		if entry.service {
+		if entry.is(services) {
 			view.Counts[services]++
 		}
-		if entry.failure != nil {
+		if entry.is(failing) {
 			view.Counts[failing]++
-			view.Failures = append(view.Failures, failedJob{name, entry.failure})
+			failed, ends[name] = append(failed, name), entry.failed
 		}
 	}
-	slices.SortStableFunc(view.Failures, func(a, b failedJob) int { return endOf(b.Failure).Compare(endOf(a.Failure)) })
-	view.Failures = view.Failures[:min(len(view.Failures), failuresShown)]
-	if scope.Of(ctx) == nil {
-		return nil
-	}
-
-	// A record can name other jobs, and the census has each as its last reader saw it.
-	var failed []string
-	for _, job := range view.Failures {
-		failed = append(failed, job.Name)
-	}
-	jobs, err := h.scheduler.JobsNamed(ctx, failed)
-	view.Failures = view.Failures[:0]
-	for _, job := range jobs {
-		if job.Failure != nil {
-			view.Failures = append(view.Failures, failedJob{job.Name, job.Failure})
-		}
-	}
+	slices.SortStableFunc(failed, func(a, b string) int { return ends[b].Compare(ends[a]) })
+	view.Failures, err = h.failuresOf(ctx, failed[:min(len(failed), failuresShown)])
 	return err
 }
 
-func endOf(run *scheduler.Run) time.Time { return *cmp.Or(run.FinishedAt, &run.Scheduled) }
+// failuresOf reads jobs' failures for the caller, since a record can name a job that is out of their view.
+func (h *handler) failuresOf(ctx context.Context, names []string) ([]failedJob, error) {
+	failures := []failedJob{}
+	if len(names) == 0 {
+		return failures, nil
+	}
+	jobs, err := h.scheduler.JobsNamed(ctx, names)
+	h.census.note(jobs)
+	for _, job := range jobs {
+		if job.Failure != nil {
+			failures = append(failures, failedJob{job.Name, job.Failure})
+		}
+	}
+	return failures, err
+}

@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/solocron/solocron/scheduler"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -67,7 +66,7 @@ func (h *handler) jobsView(ctx context.Context, r *http.Request) (jobsView, erro
 		view.Locks = append(view.Locks, listedLock{lock, permitOf(ctx).may(ActionControl, jobNamed(model.JobOf(lock.RunID)))})
 	}
 	for _, job := range jobs {
-		if newCensusEntry(job, time.Time{}).is(r.URL.Query().Get("state")) { // The census may be behind.
+		if entryOf(job).is(r.URL.Query().Get("state")) { // The census may be behind.
 			view.Jobs = append(view.Jobs, listedJob{job, abilitiesWith(ctx, job.Name), describeSchedules(job), orEmpty(recent[job.Name])})
 		}
 	}

@@ -157,7 +157,8 @@ func (d *decision) catchUpTo(run *model.LiveRun) {
 	if st.Streak != nil && st.Streak.Seq > run.Seq { // written now, but of ticks before the run
 		streak := *st.Streak
 		streak.Seq = run.Seq - 1
-		d.Records, st.Streak = append(d.Records, streak), nil
+		d.file(&streak)
+		st.Streak = nil
 	}
 	st.Seq = max(st.Seq, run.Seq)
 }
