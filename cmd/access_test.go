@@ -91,6 +91,7 @@ jobs:
 	w.expect(false, "lacks the right", as(token, "trigger", "billing.eu")...)
 	w.expect(true, "manual by ci", as(token, "history", "billing.eu")...)
 	w.expect(true, "ci  trigger  billing.eu", as(token, "audit", "--by", "ci")...)
+	w.expect(false, `did you mean "billing.eu"`, as(token, "audit", "billing.ue")...)
 	redistest.Eventually(t, "the new rule in the audit trail", func() bool {
 		_, body := r.getWith(t, "the-token-of-all-rights", "/api/v1/audit?action=config")
 		return strings.Contains(body, "access for token ci: read over billing.*")

@@ -40,6 +40,10 @@ func (a *app) auditCommand() *cobra.Command {
 			q.Limit = screenful
 		}
 		trail, err := api.Audit(c.Context(), q)
+		if err == nil && len(trail.Entries) == 0 && q.Job != "" {
+			// A misspelt name must not read as a job that nobody has touched.
+			_, err = api.History(c.Context(), q.Job, client.Filter{Limit: 1})
+		}
 		switch {
 		case err != nil:
 			return err

@@ -51,7 +51,9 @@ func TestEachRequestThatTakesEffectIsInTheTrail(t *testing.T) {
 	must(t, r.Revoke(ann, "export"))
 	equal(t, "the run's by", r.await(run.ID, scheduler.RunCanceled).By, "http.token")
 	must(t, r.Pause(ann, "export", time.Hour, "a move"))
-	equal(t, "the pause's by", get[scheduler.JobStatus](r, "/api/v1/jobs/export").Pause.By, "ann")
+	paused := get[scheduler.JobStatus](r, "/api/v1/jobs/export")
+	equal(t, "the pause's by", paused.Pause.By, "ann")
+	contains(t, paused.Reason, "paused: a move (by ann, until ")
 	must(t, r.Cancel(ann, "export"))
 	asToken("POST", "/jobs/hourly/backfill", `{"from": "2020-01-01T00:00:00Z", "to": "2021-01-01T00:00:00Z"}`, http.StatusAccepted)
 	for range 2 {

@@ -175,10 +175,17 @@ func (d *directory) awaits(j *jobset.Job) bool {
 }
 
 func pauseText(p model.Pause) string {
-	if p.Until == 0 {
+	var notes []string
+	if p.By != "" {
+		notes = append(notes, "by "+p.By)
+	}
+	if p.Until != 0 {
+		notes = append(notes, "until "+p.Until.Time().Format(time.RFC3339))
+	}
+	if len(notes) == 0 {
 		return policy.PauseReason(p)
 	}
-	return policy.PauseReason(p) + " (until " + p.Until.Time().Format(time.RFC3339) + ")"
+	return policy.PauseReason(p) + " (" + strings.Join(notes, ", ") + ")"
 }
 
 func describeHolder(holder *lease.Holder) string {
