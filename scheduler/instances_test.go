@@ -202,11 +202,11 @@ func TestADeleteLeavesNothingOfAnInstance(t *testing.T) {
 	wantError(t, r.DeleteSchedule(t.Context(), "digest", "customer-42"), scheduler.ErrNotFound, "no instance")
 	close(release)
 
-	redistest.Eventually(t, "Redis has nothing of the instance", func() bool {
+	redistest.Eventually(t, "only the audit trail has the instance", func() bool {
 		return !slices.ContainsFunc(rdb.Keys(t.Context(), "*").Val(), func(key string) bool {
 			ctx := t.Context()
 			content := fmt.Sprint(key, rdb.HGetAll(ctx, key).Val(), rdb.ZRange(ctx, key, 0, -1).Val(), rdb.SMembers(ctx, key).Val(), rdb.LRange(ctx, key, 0, -1).Val())
-			return strings.Contains(content, "customer-42")
+			return strings.Contains(content, "customer-42") && !strings.Contains(key, ":audit:")
 		})
 	})
 }
