@@ -16,9 +16,9 @@ func (a *app) dumpCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "dump [FILE]",
 		Short: "Write a namespace's data as JSON Lines",
-		Long: `Write a namespace's states, pauses, stored schedules, history and output to FILE, or
-to stdout. It talks straight to Redis, only reads, and is safe while replicas run.
-FILE is replaced only by a whole dump, and is private to its user.`,
+		Long: `Write a namespace's states, pauses, stored schedules, history, output and audit trail to
+FILE, or to stdout. It talks straight to Redis, only reads, and is safe while replicas
+run. FILE is replaced only by a whole dump, and is private to its user.`,
 		Example: `  solocron dump -c config.yaml backup.jsonl
   solocron dump --redis redis://db:6379 --namespace shop | gzip > shop.jsonl.gz`,
 		Args: cobra.MaximumNArgs(1),

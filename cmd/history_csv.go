@@ -16,7 +16,7 @@ import (
 // csvColumns have the names of a run's JSON fields.
 var csvColumns = []string{
 	"id", "job", "key", "scheduled", "through", "ticks", "attempt", "cause", "status", "replica", "fence",
-	"started_at", "finished_at", "exit_code", "error", "params",
+	"started_at", "finished_at", "exit_code", "error", "params", "by",
 }
 
 // writeCSV writes each page as it comes.
@@ -56,7 +56,7 @@ func csvRow(run scheduler.Run) []string {
 	return []string{
 		inert(run.ID), inert(run.Job), inert(run.Key), moment(&run.Scheduled), moment(run.Through), strconv.FormatInt(run.Ticks, 10),
 		strconv.Itoa(run.Attempt), string(run.Cause), string(run.Status), inert(run.Replica), strconv.FormatInt(run.Fence, 10),
-		moment(run.StartedAt), moment(run.FinishedAt), exit, inert(run.Error), string(params),
+		moment(run.StartedAt), moment(run.FinishedAt), exit, inert(run.Error), string(params), inert(run.By),
 	}
 }
 

@@ -28,7 +28,7 @@ replica, dump, and give --source-stopped: queues then go on, and ticks are caugh
 	}
 	redisFlags(c)
 	var options scheduler.RestoreOptions
-	c.Flags().BoolVar(&options.Replace, "replace", false, "delete the data that the namespace has")
+	c.Flags().BoolVar(&options.Replace, "replace", false, "delete the data that the namespace has, all but its audit trail")
 	c.Flags().BoolVar(&options.SourceStopped, "source-stopped", false, "vouch that no replica has run on the source since the dump")
 	c.RunE = func(c *cobra.Command, args []string) error {
 		dump, size, err := a.openDump(args)
@@ -42,7 +42,7 @@ replica, dump, and give --source-stopped: queues then go on, and ticks are caugh
 		}
 		defer closeStore()
 		progress := newProgress(a.stderr, 2*size) // The dump is read twice.
-		err = s.Restore(c.Context(), struct {
+		err = s.Restore(asLocalUser(c.Context()), struct {
 			io.Reader
 			io.Seeker
 		}{io.TeeReader(dump, progress), dump}, options)

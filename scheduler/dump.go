@@ -13,15 +13,15 @@ import (
 )
 
 // Dump writes the namespace's data as JSON Lines, in flat memory: states, pauses, stored
-// schedules, history and output, but no locks. It is safe while the cluster runs. It is
-// ErrNotFound if nothing has used the namespace.
+// schedules, history, output and the audit trail, but no locks. It is safe while the cluster
+// runs. It is ErrNotFound if nothing has used the namespace.
 func (s *Scheduler) Dump(ctx context.Context, w io.Writer) error {
 	return backupError(backup.Dump(ctx, s.store, s.config.Namespace, w), "dump needs +scan +type +hscan +zscan")
 }
 
 // RestoreOptions says what the caller of Restore vouches for.
 type RestoreOptions struct {
-	// Replace allows the namespace to have data, all of which is deleted.
+	// Replace allows the namespace to have data, all of which is deleted but its audit trail.
 	Replace bool
 	// SourceStopped says that no replica has run on the source since the dump, so queues go
 	// on and ticks are caught up. Without it, whatever was due before the first replica's
@@ -36,7 +36,7 @@ type RestoreOptions struct {
 // It is ErrInvalid if the dump is damaged or does not allow SourceStopped, and ErrConflict
 // if the namespace has live replicas, or has data that may not be replaced.
 func (s *Scheduler) Restore(ctx context.Context, dump io.ReadSeeker, options RestoreOptions) error {
-	return backupError(backup.Restore(ctx, s.store, dump, backup.Options(options)), "restore needs +scan +rpush +unlink")
+	return backupError(backup.Restore(ctx, s.store, dump, backup.Options(options), admin.Actor(ctx)), "restore needs +scan +rpush +unlink")
 }
 
 // backupError gives an error its kind. rights names the commands that a replica does without.

@@ -243,7 +243,14 @@ func TestARestoreRefusesANamespaceInUse(t *testing.T) {
 	defer locks.Close()
 	_, err := locks.Acquire(t.Context(), "program")
 	must(t, err)
-	must(t, r.Restore(t.Context(), bytes.NewReader(dump), scheduler.RestoreOptions{Replace: true}))
+	must(t, r.Restore(scheduler.WithActor(t.Context(), "ops"), bytes.NewReader(dump), scheduler.RestoreOptions{Replace: true}))
+	// The trail has the restore, the namespace's own trigger, and then the dump's puts.
+	trail, _, err := r.Audit(t.Context(), scheduler.AuditQuery{})
+	trail = slices.DeleteFunc(trail, func(e scheduler.AuditEntry) bool { return e.Action == scheduler.AuditConfig })
+	if must(t, err); len(trail) < 3 || trail[0].Action != scheduler.AuditRestore || trail[0].By != "ops" ||
+		!strings.Contains(trail[0].Detail, `namespace "default" as of`) || trail[1].RunID != id || trail[2].Action != scheduler.AuditPutSchedule {
+		t.Errorf("the audit trail starts with %+v", trail[:min(3, len(trail))])
+	}
 	_, err = r.Record(t.Context(), id)
 	wantError(t, err, scheduler.ErrNotFound, "")
 	_, err = locks.TryAcquire(t.Context(), "program")

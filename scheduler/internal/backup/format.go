@@ -131,51 +131,57 @@ func (r *reader) fault(err error) error {
 	return &BadDumpError{max(r.number, 1), err}
 }
 
-// read calls use with each chunk of a dump, and returns its ending if all of it is sound.
-func read(dump io.Reader, use func(store.Chunk) error) (ending, error) {
+// A summary is what a dump says of itself.
+type summary struct {
+	header
+	ending
+}
+
+// read calls use with each chunk of a dump, and returns its summary if all of it is sound.
+func read(dump io.Reader, use func(store.Chunk) error) (summary, error) {
 	r, sum := &reader{lines: bufio.NewScanner(dump)}, sha256.New()
 	r.lines.Buffer(make([]byte, 64<<10), maxLine)
 	text, _ := r.next()
-	if err := checkHeader(text); err != nil {
-		return ending{}, r.fault(err)
+	var head header
+	if err := head.parse(text); err != nil {
+		return summary{}, r.fault(err)
 	}
 	var end *ending
 	for {
 		sum.Write(text)
 		var l line
 		if text, _ = r.next(); text == nil {
-			return ending{}, r.fault(errors.New("the dump is cut short after this line"))
+			return summary{}, r.fault(errors.New("the dump is cut short after this line"))
 		} else if err := json.Unmarshal(text, &l); err != nil {
-			return ending{}, r.fault(fmt.Errorf("it is damaged or cut short: %w", err))
+			return summary{}, r.fault(fmt.Errorf("it is damaged or cut short: %w", err))
 		}
 		switch {
 		case end != nil && l.SHA256 != hex.EncodeToString(sum.Sum(nil)):
-			return ending{}, r.fault(errors.New("the checksum is wrong, so some line was damaged or edited"))
+			return summary{}, r.fault(errors.New("the checksum is wrong, so some line was damaged or edited"))
 		case end != nil:
 			if _, more := r.next(); more || r.lines.Err() != nil {
-				return ending{}, r.fault(errors.New("it comes after the dump's end"))
+				return summary{}, r.fault(errors.New("it comes after the dump's end"))
 			}
 			if err := end.Meta.CheckFormat(); err != nil {
-				return ending{}, r.fault(err)
+				return summary{}, r.fault(err)
 			}
-			return *end, nil
+			return summary{head, *end}, nil
 		case l.Ending != nil && l.Ending.Meta != nil:
 			end = l.Ending
 		default:
 			chunk, err := l.chunk()
 			if err != nil {
-				return ending{}, r.fault(err)
+				return summary{}, r.fault(err)
 			}
 			if err := use(chunk); err != nil {
-				return ending{}, err
+				return summary{}, err
 			}
 		}
 	}
 }
 
-func checkHeader(text []byte) error {
-	var h header
-	switch err := json.Unmarshal(text, &h); {
+func (h *header) parse(text []byte) error {
+	switch err := json.Unmarshal(text, h); {
 	case len(text) == 0:
 		return errors.New("it is empty")
 	case bytes.HasPrefix(text, []byte("\x1f\x8b")):

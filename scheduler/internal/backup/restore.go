@@ -7,7 +7,9 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/store"
 )
 
@@ -21,8 +23,8 @@ var (
 // Options is scheduler.RestoreOptions.
 type Options struct{ Replace, SourceStopped bool }
 
-// Restore reads a dump once to check it, and once more to write it.
-func Restore(ctx context.Context, s *store.Store, dump io.ReadSeeker, options Options) error {
+// Restore reads a dump once to check it, and once more to write it. by is for the audit trail.
+func Restore(ctx context.Context, s *store.Store, dump io.ReadSeeker, options Options, by string) error {
 	start, err := dump.Seek(0, io.SeekCurrent)
 	if err != nil {
 		return err
@@ -31,10 +33,10 @@ func Restore(ctx context.Context, s *store.Store, dump io.ReadSeeker, options Op
 	if _, err := vacancy(ctx, s, options); err != nil {
 		return err
 	}
-	end, err := read(dump, func(store.Chunk) error { return ctx.Err() })
+	source, err := read(dump, func(store.Chunk) error { return ctx.Err() })
 	if err != nil {
 		return err
-	} else if options.SourceStopped && !end.Stopped {
+	} else if options.SourceStopped && !source.Stopped {
 		return ErrNotStopped
 	}
 	if _, err := dump.Seek(start, io.SeekStart); err != nil {
@@ -50,18 +52,25 @@ func Restore(ctx context.Context, s *store.Store, dump io.ReadSeeker, options Op
 		return err
 	}
 	if err == nil {
-		end, err = read(dump, func(c store.Chunk) error { return restoration.Add(ctx, c) })
-	}
-	if err == nil {
-		if options.SourceStopped && end.Stopped {
-			end.Since = 0
-		}
-		err = restoration.End(ctx, end.Meta, end.Since)
+		err = fill(ctx, restoration, dump, options.SourceStopped, by)
 	}
 	if err != nil {
 		return fmt.Errorf("%w; nothing may run in the namespace until the restore is run again", err)
 	}
 	return nil
+}
+
+// fill writes a dump, and ends the restoration.
+func fill(ctx context.Context, r *store.Restoration, dump io.Reader, sourceStopped bool, by string) error {
+	source, err := read(dump, func(c store.Chunk) error { return r.Add(ctx, c) })
+	if err != nil {
+		return err
+	}
+	lostSince, detail := source.Since, fmt.Sprintf("namespace %q as of %s", source.Namespace, source.Time.UTC().Format(time.RFC3339))
+	if sourceStopped && source.Stopped {
+		lostSince, detail = 0, detail+", which was stopped"
+	}
+	return r.End(ctx, source.Meta, lostSince, model.AuditEntry{ID: store.NewID(), Action: model.AuditRestore, By: by, Detail: detail})
 }
 
 // vacancy returns the standing of a namespace that may be restored into.

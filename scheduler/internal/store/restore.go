@@ -65,7 +65,8 @@ type Restoration struct {
 }
 
 // BeginRestore stops all grants and deletes the namespace's data, unless a replica has
-// written since a standing. Grants resume only when some restoration ends.
+// written since a standing. Grants resume only when some restoration ends. The audit
+// trail stays, and the dump's joins it, so that a restore hides nothing that was done.
 func (s *Store) BeginRestore(ctx context.Context, since Standing) (*Restoration, error) {
 	r := &Restoration{store: s, id: NewID(), field: "written", value: since.Meta["written"]}
 	// These try the commands that the documented ACL lacks, before any write that stays.
@@ -79,7 +80,9 @@ func (s *Store) BeginRestore(ctx context.Context, since Standing) (*Restoration,
 	}
 	err := s.eachKeys(ctx, func(keys []string) error {
 		for _, key := range keys {
-			r.add("UNLINK", s.Key(key))
+			if !strings.HasPrefix(s.Key(key), s.auditKey("")) {
+				r.add("UNLINK", s.Key(key))
+			}
 		}
 		return r.send(ctx)
 	})
@@ -168,9 +171,10 @@ func (r *Restoration) index(ctx context.Context, states []string) error {
 	return nil
 }
 
-// End lets grants resume. source is the dump's meta, as of the dump's end. Unless lostSince is
-// zero, the source may have had writes from then on, in microseconds, that the dump lacks.
-func (r *Restoration) End(ctx context.Context, source Meta, lostSince int64) error {
+// End lets grants resume, and writes an entry to the audit trail. source is the dump's meta,
+// as of the dump's end. Unless lostSince is zero, the source may have had writes from then
+// on, in microseconds, that the dump lacks.
+func (r *Restoration) End(ctx context.Context, source Meta, lostSince int64, entry model.AuditEntry) error {
 	target, err := r.store.Standing(ctx)
 	if err != nil {
 		return err
@@ -193,6 +197,7 @@ func (r *Restoration) End(ctx context.Context, source Meta, lostSince int64) err
 		set("kept", lostSince/1000)
 		set("horizon", max(source.number("horizon"), int64(target.Now)))
 	}
+	r.add("ZADD", r.store.auditKey(entry.Action), strconv.FormatInt(-int64(target.Now)*1000, 10), string(mustJSON(entry)))
 	r.add("DEL", r.store.meta)
 	for field, value := range meta {
 		r.add("HSET", r.store.meta, field, value)
