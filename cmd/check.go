@@ -12,6 +12,7 @@ import (
 
 	"github.com/solocron/solocron/internal/cli/config"
 	"github.com/solocron/solocron/internal/cli/table"
+	"github.com/solocron/solocron/internal/redisconn"
 )
 
 // checkResult is what check prints with --json.
@@ -66,6 +67,9 @@ Variables are shown as they are written.`,
 		}
 		if given.apply(&report.Settings); report.Settings.Redis.URL == "" {
 			fmt.Fprintln(a.stderr, "note: redis.url is not set, so run will need --redis or SOLOCRON_REDIS")
+		} else if redisconn.Embedded(report.Settings.Redis.URL) && report.Memory.Records > redisconn.EmbeddedRecords {
+			fmt.Fprintf(a.stderr, "note: past %s records the embedded store is slow to start and to list: lower history, or use a Redis\n",
+				humanize.Comma(redisconn.EmbeddedRecords))
 		}
 		return printChecked(a.stdout, path, report)
 	}

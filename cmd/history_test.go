@@ -19,6 +19,8 @@ jobs:
   broken: {command: "false"}
 `)
 	w.wantIn(w.exits(0, "check"), "History will grow to about 60 kB for 200 records")
+	w.write("large.yaml", `{redis: {url: "embedded:data"}, jobs: {poll: {schedule: "* * * * *", command: "true", history: 400d}}}`)
+	w.wantIn(w.exits(0, "check", "-c", "large.yaml"), "past 100,000 records the embedded store is slow")
 	r := w.start("=1+1", nil)
 	r.awaitStatus(t, "the replica is ready", func(s scheduler.Status) bool { return len(s.Replicas) == 1 })
 	url := "--url=http://" + r.address

@@ -46,8 +46,8 @@ type Needs struct {
 	States int
 }
 
-// EmbeddedCapacity is how many jobs and instances an embedded store is known to serve.
-const EmbeddedCapacity = 10_000
+// These are how many jobs and instances an embedded store is known to serve, and how many records.
+const EmbeddedCapacity, EmbeddedRecords = 10_000, 100_000
 
 // diskWarning follows from the other warnings, and is muted apart from them.
 func diskWarning(warnings []Warning) []Warning {
