@@ -126,8 +126,10 @@ func TestADurationKeepsRecordsUntilTheyAreOld(t *testing.T) {
 	archived := func(n int) {
 		t.Helper()
 		redistest.Eventually(t, fmt.Sprint(n, " archived records"), func() bool {
-			return rdb.HLen(t.Context(), "solocron:{default}:archive:a").Val() == int64(n) &&
-				rdb.ZCard(t.Context(), "solocron:{default}:listings:a").Val() == int64(n)
+			listed := func(status string) int64 {
+				return rdb.ZCard(t.Context(), "solocron:{default}:listings:"+status+":a").Val()
+			}
+			return rdb.HLen(t.Context(), "solocron:{default}:archive:a").Val() == int64(n) && listed("succeeded")+listed("failed") == int64(n)
 		})
 	}
 	r.runWeeks(t, "a", 1)

@@ -16,23 +16,24 @@ import (
 )
 
 // A job that keeps its records for a time has an archive beside its history: a hash of
-// the records by id, and a sorted set of their listings, in which "STATUS AGE ID" puts
-// those of one status together, newest first. A correction replaces the record and leaves
-// the old listing, so a listing counts only while it is still that of its record.
+// the records by id and, for each status, a sorted set of their listings, in which "AGE ID"
+// puts the newest first. The sets are apart because the embedded store sorts all of one
+// to read any of it. A correction replaces the record and leaves the old listing, so a
+// listing counts only while it is still that of its record.
 
-func (s *Store) archiveKey(job string) string  { return s.Key("archive:" + job) }
-func (s *Store) listingsKey(job string) string { return s.Key("listings:" + job) }
+func (s *Store) archiveKey(job string) string { return s.Key("archive:" + job) }
+
+func (s *Store) listingsKey(job string, status runstatus.Status) string {
+	return s.Key("listings:" + string(status) + ":" + job)
+}
 
 // maxSeq is above any record's, and has 16 digits as they do.
 const maxSeq = 9_999_999_999_999_999
 
-func listing(status runstatus.Status, p Place) string {
-	return fmt.Sprintf("%s %016d %s", status, maxSeq-min(p.Seq, maxSeq), p.ID)
-}
+func listing(p Place) string { return fmt.Sprintf("%016d %s", maxSeq-min(p.Seq, maxSeq), p.ID) }
 
 func parseListing(text string) Place {
-	_, rest, _ := strings.Cut(text, " ")
-	age, id, _ := strings.Cut(rest, " ")
+	age, id, _ := strings.Cut(text, " ")
 	n, _ := strconv.ParseInt(age, 10, 64) // A damaged listing matches no record.
 	return Place{maxSeq - n, id}
 }
@@ -67,7 +68,11 @@ func (s *Store) NoteArchive(ctx context.Context, job string, keep time.Duration)
 
 // ForgetArchive undoes NoteArchive, if the archive is empty.
 func (s *Store) ForgetArchive(ctx context.Context, job string) error {
-	if n, err := s.Client.Exists(ctx, s.archiveKey(job), s.listingsKey(job)).Result(); n > 0 || err != nil {
+	keys := []string{s.archiveKey(job)}
+	for _, status := range archivedStatuses {
+		keys = append(keys, s.listingsKey(job, status))
+	}
+	if n, err := s.Client.Exists(ctx, keys...).Result(); n > 0 || err != nil {
 		return err
 	}
 	return s.Client.HDel(ctx, s.Key("archives"), job).Err()
@@ -135,10 +140,10 @@ func (s *Store) listed(ctx context.Context, q Search, n int, jobs []string) (pla
 	pipe := s.Client.Pipeline()
 	var replies []*redis.StringSliceCmd
 	ask := func(from, to Place, count int) {
+		span := &redis.ZRangeBy{Min: "[" + listing(from), Max: "(" + listing(to), Count: int64(count)}
 		for _, job := range jobs {
 			for _, status := range statuses {
-				span := &redis.ZRangeBy{Min: "[" + listing(status, from), Max: "(" + listing(status, to), Count: int64(count)}
-				replies = append(replies, pipe.ZRangeByLex(ctx, s.listingsKey(job), span))
+				replies = append(replies, pipe.ZRangeByLex(ctx, s.listingsKey(job, status), span))
 			}
 		}
 	}
@@ -169,24 +174,21 @@ func (s *Store) FillArchive(ctx context.Context, job string, since model.Millis)
 	}
 	seen := map[string]bool{}
 	for batch := range slices.Chunk(stored, maxFields) {
-		pipe := s.Client.Pipeline()
-		var listings []redis.Z
+		listings, records := s.Client.Pipeline(), s.Client.Pipeline()
 		for _, text := range batch {
 			var r model.Record
 			if json.Unmarshal([]byte(text), &r) != nil || seen[r.ID] || r.Seq < int64(since)*1000 {
 				continue
 			}
-			seen[r.ID], listings = true, append(listings, redis.Z{Member: listing(r.Status, PlaceOf(&r))})
-			pipe.HSetNX(ctx, s.archiveKey(job), r.ID, text) // A commit may have just corrected it.
-		}
-		if len(listings) == 0 {
-			continue
+			seen[r.ID] = true
+			listings.ZAdd(ctx, s.listingsKey(job, r.Status), redis.Z{Member: listing(PlaceOf(&r))})
+			records.HSetNX(ctx, s.archiveKey(job), r.ID, text) // A commit may have just corrected it.
 		}
 		// The listings go first, since a record with none would never be deleted.
-		if err := s.Client.ZAdd(ctx, s.listingsKey(job), listings...).Err(); err != nil {
+		if _, err := listings.Exec(ctx); err != nil {
 			return err
 		}
-		if _, err := pipe.Exec(ctx); err != nil {
+		if _, err := records.Exec(ctx); err != nil {
 			return err
 		}
 	}
@@ -195,10 +197,10 @@ func (s *Store) FillArchive(ctx context.Context, job string, since model.Millis)
 
 // TrimArchive deletes the records from before a time, in a full Redis too.
 func (s *Store) TrimArchive(ctx context.Context, job string, before model.Millis) error {
+	span := &redis.ZRangeBy{Min: "(" + listing(olderThan(max(int64(before), 0)*1000)), Max: "+", Count: maxFields}
 	for _, status := range archivedStatuses {
-		span := &redis.ZRangeBy{Min: "(" + listing(status, olderThan(max(int64(before), 0)*1000)), Max: "(" + string(status) + "!", Count: maxFields}
 		for {
-			listings, err := s.Client.ZRangeByLex(ctx, s.listingsKey(job), span).Result()
+			listings, err := s.Client.ZRangeByLex(ctx, s.listingsKey(job, status), span).Result()
 			if err != nil {
 				return err
 			} else if len(listings) == 0 {
@@ -211,7 +213,7 @@ func (s *Store) TrimArchive(ctx context.Context, job string, before model.Millis
 			if err := s.Client.HDel(ctx, s.archiveKey(job), ids...).Err(); err != nil {
 				return err
 			}
-			if err := s.Client.ZRem(ctx, s.listingsKey(job), listings).Err(); err != nil {
+			if err := s.Client.ZRem(ctx, s.listingsKey(job, status), listings).Err(); err != nil {
 				return err
 			}
 		}

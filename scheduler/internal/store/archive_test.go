@@ -51,7 +51,8 @@ func TestSearchesFollowCorrectionsAndLongRuns(t *testing.T) {
 	if err := s.TrimArchive(ctx, "job", 30_000); err != nil {
 		t.Fatal(err)
 	}
-	if records, listings := s.Client.HLen(ctx, s.archiveKey("job")).Val(), s.Client.ZCard(ctx, s.listingsKey("job")).Val(); records != 2 || listings != 2 {
+	listed := func(status runstatus.Status) int64 { return s.Client.ZCard(ctx, s.listingsKey("job", status)).Val() }
+	if records, listings := s.Client.HLen(ctx, s.archiveKey("job")).Val(), listed(runstatus.Succeeded)+listed(runstatus.Lost); records != 2 || listings != 2 {
 		t.Errorf("%d records and %d listings are left", records, listings)
 	}
 }

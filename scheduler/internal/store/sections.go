@@ -123,7 +123,7 @@ var sections = []section{
 	}},
 	{"listed", "listings", []string{"job", "listing"}, func(w *rowWriter, c *model.Change) {
 		for i := 0; i < len(c.Records) && w.archives(c); i++ {
-			w.row(w.listingsKey(c.Job), c.Job, listing(c.Records[i].Status, PlaceOf(&c.Records[i])))
+			w.row(w.listingsKey(c.Job, c.Records[i].Status), c.Job, listing(PlaceOf(&c.Records[i])))
 		}
 	}},
 	{"mentions", "", []string{"job", "mention"}, func(w *rowWriter, c *model.Change) {
