@@ -152,7 +152,7 @@ func (r *Restoration) index(ctx context.Context, states []string) error {
 		}
 		job, key := model.SplitName(name)
 		due, listed, busy := indexMoves(&model.Change{Each: model.EachStored, Old: &model.State{}, New: st})
-		if due != "" {
+		if due != "" && due != "-" { // One that waits for its pool is not due.
 			collect(command{"ZADD", s.dueKey(job)}, due, key)
 		}
 		if listed != "" {
