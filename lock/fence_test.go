@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/solocron/solocron/internal/test/pgtest"
 	"github.com/solocron/solocron/internal/test/redistest"
 	"github.com/solocron/solocron/lock"
 )
@@ -77,8 +78,8 @@ func successiveFences(t *testing.T) (stale, current int64) {
 func TestTheManualsFenceOnPostgreSQL(t *testing.T) {
 	t.Parallel()
 	table, read, write := manualSQL(t)
-	server := startPostgres(t)
-	admin, sessionA, sessionB := server.connect(t), server.connect(t), server.connect(t)
+	server := pgtest.Start(t)
+	admin, sessionA, sessionB := connectTo(t, server), connectTo(t, server), connectTo(t, server)
 	admin.query(table)
 	for _, s := range []*session{sessionA, sessionB} {
 		s.query("PREPARE read AS " + read)

@@ -34,6 +34,7 @@ type Replica struct {
 	Version Version
 	Redis   Redis
 	Jobs    []Job
+	YAML    string            // sections of the config, in place of those that Jobs would give
 	Labels  map[string]string // at first only "name"
 	Drain   time.Duration
 	Token   string
@@ -103,8 +104,12 @@ func (r *Replica) WriteConfig() string {
 	if len(pools) > 0 { // The first release refuses the key.
 		config["pools"] = pools
 	}
+	if r.YAML != "" {
+		delete(config, "jobs")
+	}
 	data, err := yaml.Marshal(config)
 	check(r.c.t, err)
+	data = append(data, r.YAML...)
 	path := r.c.path(r.Name + ".yaml")
 	check(r.c.t, os.WriteFile(path+".new", data, 0o600)) // a replica that runs must not read half of it
 	check(r.c.t, os.Rename(path+".new", path))
