@@ -31,44 +31,45 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.AddCommand(
-		// Running jobs.
+	addGroup(root, "Run jobs",
 		a.runCommand(),
 		a.checkCommand(),
 		a.diffCommand(),
 		a.initCommand(),
 		a.schemaCommand(),
 		a.notifyCommand(),
-
-		// Looking at a cluster, and acting on it.
+		a.demoCommand(),
+	)
+	addGroup(root, "See what happens",
 		a.statusCommand(),
 		a.historyCommand(),
 		a.logsCommand(),
 		a.auditCommand(),
+	)
+	addGroup(root, "Act on a job",
 		a.triggerCommand(),
 		a.backfillCommand(),
 		a.pauseCommand(),
 		a.resumeCommand(),
 		a.cancelCommand(),
-		a.scheduleCommand(),
-		a.replicaCommand(),
-
-		// Schedules and crontabs.
-		a.nextCommand(),
-		a.importCommand(),
-
-		// Locks.
-		a.lockCommand(),
-
-		// Backups and moves.
-		a.dumpCommand(),
-		a.restoreCommand(),
-
-		// The program itself.
-		a.demoCommand(),
-		a.versionCommand(),
 	)
+	addGroup(root, "Work with schedules", a.nextCommand(), a.importCommand(), a.scheduleCommand())
+	addGroup(root, "Work with locks", a.lockCommand())
+	addGroup(root, "Look after a cluster", a.dumpCommand(), a.restoreCommand(), a.replicaCommand())
+	const program = "About the program"
+	addGroup(root, program, a.versionCommand())
+	root.SetHelpCommandGroupID(program)
+	root.SetCompletionCommandGroupID(program)
 	return root
+}
+
+// addGroup adds commands that the help lists under one title.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 // execute runs one command line and prints its error.
