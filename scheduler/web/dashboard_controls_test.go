@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"strconv"
 	"testing"
 	"time"
 
@@ -20,11 +21,11 @@ func TestDashboardNeverStopsTheWrongRun(t *testing.T) {
 	b := browse(t, chromium, r.url+"/#/jobs/export")
 
 	for button, refusal := range map[string]string{"Cancel run": "cannot be canceled", "Revoke": "no longer held"} {
-		b.see(".run footer", run.ID)
+		b.see(".lock", strconv.FormatInt(run.Fence, 10))
 		b.press("main button", button)
 		b.see("dialog[open]", "")
 		run = r.trigger("export", scheduler.RunRunning)
-		b.see(".run footer", run.ID)
+		b.see(".lock", strconv.FormatInt(run.Fence, 10))
 		b.refused(refusal)
 		equal(t, "the next run after a stale "+button, get[scheduler.JobStatus](r, "/api/v1/jobs/export").Reason, "")
 		r.await(run.ID, scheduler.RunRunning)

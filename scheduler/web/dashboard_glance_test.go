@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/solocron/solocron/internal/test/redistest"
+	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -108,4 +109,16 @@ func TestDashboardHasContrast(t *testing.T) {
 				return Math.max(ratio, 1 / ratio) >= 4.5 ? [] : tone + " on " + ground + ": " + ratio;
 			}))`, scheme)), "")
 	}
+}
+
+func TestDashboardSaysWhyItShowsNothing(t *testing.T) {
+	t.Parallel()
+	chromium := redistest.NeedTool(t, "chromium")
+	b := browse(t, chromium, start(t, redistest.Start(t).StartReplica().URL(), "web-1", Config{}).url+"/")
+	b.see(".warning strong", "web-1 has a Redis that is read-only")
+
+	guarded := scheduler.Job{Name: "backup", Task: jobs.Command{Script: "true", User: "nobody"}}
+	b.open(start(t, redistest.URL(t), "web-1", Config{}, guarded).url + "/")
+	b.see(".login .problem", "A job sets user")
+	b.lack(".login input", "")
 }

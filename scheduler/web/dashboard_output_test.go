@@ -47,6 +47,8 @@ func TestDashboardShowsOutputAsATerminalDoes(t *testing.T) {
 		equal(t, string(quoted)+" in pieces", b.eval(fmt.Sprintf("show([...%s])", quoted)), want)
 	}
 	equal(t, "lines kept", b.eval(`show(["x\n".repeat(6000)]).split("|").length`), "4999")
+	equal(t, "a move past the end", b.eval(`show(["a\r\x1b[99Bb"])`), "a|b")
+	equal(t, "a code with no limit is text", b.eval(`show(["\x1b[" + "1;".repeat(200) + "m"]).length`), "401")
 	equal(t, "a flood of moves is bounded", b.eval(`show(["\x1b[999999999Cx".repeat(2000)]).length < 300_000`), "true")
 }
 

@@ -85,7 +85,7 @@ export const cancelAll = (job) => ask({
 
 export const forget = (replica) => ask({
   title: `Forget ${replica.name}?`,
-  text: "Do this only if you know that it is dead. Its runs are recorded as lost, its own instances are removed, and nothing waits for it any longer.",
+  text: "Do this only if you know that it is dead. Its runs are recorded as lost, and nothing waits for it any longer. Its instances go too, unless a live replica has its name.",
   warning: "If it is only cut off from Redis, a job can then run twice at once.",
   verb: "Forget",
   danger: true,

@@ -22,7 +22,7 @@ export const readParams = ({ params = {} }, values, given = {}) => Object.fromEn
   .map((name) => [name, values[`param.${name}`]])
   .filter(([name, value]) => Object.hasOwn(given, name) || value !== (params[name].default ?? "")));
 
-export const timeField = ({ time, zone, ...rest }) => field({ type: "datetime-local", step: 1, max: "9999-12-31T00:00", value: time && wallTime(time, zone), ...rest });
+export const timeField = ({ time, zone, ...rest }) => field({ type: "datetime-local", step: time && 1, max: "9999-12-31T00:00", value: time && wallTime(time, zone), ...rest });
 
 // readTime gives RFC 3339, or nothing. A time that was not edited stays exactly as it was.
 export function readTime(text, zone, before) {

@@ -15,7 +15,7 @@ const screen = { rows: 100, columns: 500 };
 // A newline ends a title that lacks its end, which would otherwise swallow all that follows.
 const tokens = new RegExp([
   /(?<text>[^\x00-\x08\x0a-\x1f\x7f-\x9f]+)/,
-  /\x1b\[(?<parameters>[0-?]*)[ -/]*(?<command>[@-~])/,
+  /\x1b\[(?<parameters>[0-?]{0,256})[ -/]*(?<command>[@-~])/,
   /(?<unfinished>\x1b(?:\[[ -?]{0,256}|[\]PX^_][^\x07\x1b\n]{0,4096}\x1b?|[ -/]{0,8})$)/,
   /\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?/,
   /\x1b[ -/]*[0-~]/,
@@ -65,14 +65,15 @@ export class Terminal {
     if (/^[<=>?]/.test(parameters)) return; // private to some terminal
     const mode = parseInt(parameters) || 0;
     const rows = Math.min(mode || 1, screen.rows);
+    const below = Math.min(this.#row + rows, this.#lines.length); // at most one new line
     const columns = Math.min(mode || 1, screen.columns);
     switch (command) {
       case "m": this.#style = applyStyle(this.#style, parameters); break;
       case "A": this.#move(this.#row - rows, this.#column); break;
-      case "B": this.#move(this.#row + rows, this.#column); break;
+      case "B": this.#move(below, this.#column); break;
       case "C": this.#column += columns; break;
       case "D": this.#column = Math.max(0, this.#column - columns); break;
-      case "E": this.#move(this.#row + rows, 0); break;
+      case "E": this.#move(below, 0); break;
       case "F": this.#move(this.#row - rows, 0); break;
       case "G": this.#column = columns - 1; break;
       case "K": this.#eraseInLine(mode); break;
@@ -81,7 +82,7 @@ export class Terminal {
   }
 
   #move(row, column) {
-    while (this.#lines.length <= row) this.#lines.push(newLine());
+    if (row === this.#lines.length) this.#lines.push(newLine());
     this.#row = Math.max(0, this.#lines.length - screen.rows, row);
     this.#column = column;
     while (this.#row > 0 && (this.#lines.length > maxLines || this.#cells > maxCells)) {
