@@ -65,8 +65,6 @@ export function fromWallTime(text, zone) {
   return rfc3339([early, late].find((time) => wallTime(time, zone).startsWith(text)) ?? early, zone);
 }
 
-export const clock = (time, zone) => rfc3339(time, zone).slice(11, 19);
-
 const offset = (time, zone) => `UTC${rfc3339(time, zone).slice(19).replace(/Z|:00$/, "").replace(/([+-])0/, "$1")}`;
 
 const months = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
