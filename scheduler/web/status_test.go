@@ -212,7 +212,12 @@ func TestTheCensusComesRoundToEveryJob(t *testing.T) {
 	admin := header("Authorization", "Bearer all")
 	redistest.Eventually(t, "all to be counted", func() bool { return view(admin).Counted == len(all) })
 	must(t, s.Pause(t.Context(), all[len(all)-1].Name, 0, ""))
-	redistest.Eventually(t, "the pause to be counted", func() bool { return view(admin).Counts["paused"] == 1 })
+	var counts map[string]int
+	for range len(all) / maxLimit {
+		time.Sleep(censusFresh) // as the page does, so that every entry is due again
+		counts = view(admin).Counts
+	}
+	equal(t, "jobs paused", counts["paused"], 1)
 	equal(t, "a team's counts", fmt.Sprint(view(caller{}).Counts), "map[idle:10]")
 }
 
