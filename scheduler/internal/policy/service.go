@@ -68,7 +68,10 @@ func (d *decision) admitService() {
 	case i < 0 && !d.serving():
 		d.queueService(1, d.Now)
 	case i >= 0 && d.st.Queue[i].Ready > d.Now && d.st.Success < d.ConfigSince:
-		d.st.Queue[i].Ready, d.Dirty = d.Now, true
+		// The item is replaced, since after a loss one that is not yet ready is taken never to have run.
+		attempt := d.st.Queue[i].Attempt
+		d.st.Queue = slices.Delete(d.st.Queue, i, i+1)
+		d.queueService(attempt, d.Now)
 	}
 }
 

@@ -65,8 +65,11 @@ func TestAServiceThatWasStoppedStartsAgainAtOnce(t *testing.T) {
 func TestANewConfigEndsOneBackoff(t *testing.T) {
 	w := newWorld(t, service)
 	w.finish(runstatus.Failed)
+	waiting := w.state.Next().ID
 	w.facts.ConfigSince = start + 500
-	w.at(0.5)
+	if w.at(0.5); w.state.Run.ID == waiting {
+		t.Error("the run has the id of the item that waited, which a loss could bring back")
+	}
 	if w.want("0 failed, 0#2 running"); w.restart(runstatus.Failed) != 2*time.Second {
 		t.Errorf("the next run is %+v", w.state.Run)
 	}
