@@ -63,7 +63,12 @@ func (l folderLoad) run(ctx context.Context, b *bench) (sample, error) {
 		return nil, err
 	}
 	defer stop()
-	at := time.Now().Add(2*time.Second + time.Duration(l.stored)*2*time.Millisecond).Truncate(time.Second)
+	// A first put shows how far ahead the tick must be for the second to end before it.
+	began := time.Now()
+	if err := putAll(ctx, s, 0, l.stored, notSoon); err != nil {
+		return nil, err
+	}
+	at := time.Now().Add(2*time.Second + 2*time.Since(began)).Truncate(time.Second)
 	if err := putAll(ctx, s, 0, l.stored, func(i int) scheduler.Schedule { return customer(i, dailyAt(at), "UTC") }); err != nil {
 		return nil, err
 	} else if time.Until(at) < 0 {

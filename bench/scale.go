@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"runtime"
@@ -120,6 +121,8 @@ func liveHeap() float64 {
 
 // timeGet returns the median time of n requests.
 func timeGet(ctx context.Context, handler http.Handler, path string, n int) (float64, error) {
+	// With no token, most routes answer only on loopback.
+	ctx = context.WithValue(ctx, http.LocalAddrContextKey, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	times := make([]float64, n)
 	for i := range times {
 		w, began := httptest.NewRecorder(), time.Now()
