@@ -22,8 +22,9 @@ func (t *sharedTimeout) from(now time.Time) context.Context {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if now.Sub(t.since) >= shareFor {
-		t.since = now
-		t.ctx, _ = context.WithDeadline(context.Background(), now.Add(callTimeout)) //nolint:govet // Its users are not counted, so it is left to expire.
+		ctx, cancel := context.WithDeadline(context.Background(), now.Add(callTimeout))
+		_ = cancel // Its users are not counted, so the context is left to expire.
+		t.since, t.ctx = now, ctx
 	}
 	return t.ctx
 }

@@ -56,7 +56,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"solocron replica does (200 OK, text/h": answer(http.StatusOK, "<html>"),
 		"no answer from http://me:xxxxx@127.0.": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
-		err := serve(t, handler).Cancel(t.Context(), "a")
+		_, err := serve(t, handler).Cancel(t.Context(), "a", "")
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("error %v, want %q and no secret", err, want)
 		}
