@@ -116,6 +116,9 @@ func text(v reflect.Value) string {
 	if s, ok := reflect.TypeAssert[fmt.Stringer](v); ok {
 		return s.String()
 	}
+	if names, ok := reflect.TypeAssert[[]string](v); ok {
+		return strings.Join(names, ", ")
+	}
 	if v.Kind() == reflect.String {
 		return v.String()
 	}

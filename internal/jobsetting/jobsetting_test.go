@@ -15,6 +15,7 @@ type job struct {
 	Pool    string            `setting:"pool,public"`
 	Linger  time.Duration     `setting:"linger,public"`
 	Limits  map[string]*int   `setting:"limits,public"`
+	Needs   []string          `setting:"needs,public"`
 	Secrets map[string]string `setting:"secrets,secret"`
 }
 
@@ -36,6 +37,7 @@ func TestAdded(t *testing.T) {
 		"text and a duration": {job{Name: "a", Pool: "b", Linger: time.Hour}, []string{"pool=b", "linger=1h"}},
 		"a meant zero":        {job{Linger: -1}, []string{"linger=0s"}},
 		"a map of pointers":   {job{Limits: map[string]*int{"b": new(2), "a": new(1)}}, []string{`limits={"a":1,"b":2}`}},
+		"a list":              {job{Needs: []string{"a", "b"}}, []string{"needs=a, b"}},
 		"a secret":            {job{Secrets: map[string]string{"KEY": "hunter2"}}, []string{"secrets="}},
 	} {
 		var got []string
