@@ -32,6 +32,7 @@ linters:
             - errors$
             - fmt$
             - maps$
+            - regexp$
             - slices$
             - strings$
             - time$

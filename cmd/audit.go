@@ -35,7 +35,7 @@ func (a *app) auditCommand() *cobra.Command {
 		scheduler.AuditTrigger, scheduler.AuditBackfill, scheduler.AuditPause, scheduler.AuditResume, scheduler.AuditCancel, scheduler.AuditRevoke,
 		scheduler.AuditForget, scheduler.AuditRestore, scheduler.AuditPutSchedule, scheduler.AuditDeleteSchedule, scheduler.AuditConfig)
 	return remote(c, func(api *client.Client, args []string) error {
-		q.Job, q.Limit, q.Action = strings.Join(args, ""), int(*limit), scheduler.AuditAction(*action)
+		q.Job, q.Limit, q.Action = strings.Join(args, ""), int(*limit), *action
 		if !c.Flags().Changed("limit") && q.Since.IsZero() && !*asJSON {
 			q.Limit = screenful
 		}

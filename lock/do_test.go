@@ -57,7 +57,7 @@ func TestDoAllIsAllOrNothing(t *testing.T) {
 	rdb, locks, admin := connect(t, url), open(t, url, lock.WithMinHold(time.Hour)), open(t, url)
 	never := func(context.Context, []*lock.Lease) error {
 		t.Error("the function was called")
-		return nil
+		return errors.New("called")
 	}
 	take(t, admin, "b")
 	only(t, locks.DoAll(t.Context(), []string{"b", "a"}, never, lock.WithMaxWait(0)), lock.ErrHeld)

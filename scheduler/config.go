@@ -79,7 +79,7 @@ func (c Config) complete() (Config, error) {
 		err = errors.Join(err, fmt.Errorf("AuditLimit %w", fault))
 	}
 	if i := slices.IndexFunc(c.Middleware, func(m Middleware) bool { return m == nil }); i >= 0 {
-		err = errors.Join(err, fmt.Errorf("Middleware[%d] is nil", i))
+		err = errors.Join(err, fmt.Errorf("middleware %d is nil", i))
 	}
 	for _, kind := range c.MuteWarnings {
 		if fault := oneOf(kind, redisconn.WarningKinds()...); fault != nil {

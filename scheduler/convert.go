@@ -22,7 +22,7 @@ func newRun(name string, r model.Record, visible scope.Scope) Run {
 	if visible != nil {
 		hidden := func(id string) bool { return !visible.Has(model.JobOf(id)) }
 		r.Parents, r.Children = slices.DeleteFunc(slices.Clone(r.Parents), hidden), slices.DeleteFunc(slices.Clone(r.Children), hidden)
-		r.Error = policy.ConfineReason(r.Error, visible)
+		r.Error = policy.ConfineReason(r.Error, visible.Filter)
 	}
 	job, key := model.SplitName(name)
 	run := Run{

@@ -20,9 +20,9 @@ import (
 )
 
 // bystander returns a scheduler that does not run.
-func bystander(t *testing.T, rdb redis.UniversalClient, namespace string) *scheduler.Scheduler {
+func bystander(t *testing.T, rdb redis.UniversalClient) *scheduler.Scheduler {
 	t.Helper()
-	s, err := scheduler.New(rdb, scheduler.Config{Namespace: namespace})
+	s, err := scheduler.New(rdb, scheduler.Config{})
 	must(t, err)
 	return s
 }
@@ -92,7 +92,7 @@ func TestAMoveCarriesEverythingOn(t *testing.T) {
 			if bytes.Contains(dump, []byte("secret")) {
 				t.Error("the dump has another namespace's key")
 			}
-			must(t, bystander(t, to, "").Restore(t.Context(), bytes.NewReader(dump), scheduler.RestoreOptions{SourceStopped: true}))
+			must(t, bystander(t, to).Restore(t.Context(), bytes.NewReader(dump), scheduler.RestoreOptions{SourceStopped: true}))
 			before := len(tick.seen())
 			moved := start(t, to, scheduler.Config{}, set...)
 			ticks := tick.await(before + 2)
@@ -122,7 +122,7 @@ func TestARestoredBackupRunsNothingAgain(t *testing.T) {
 	tick.await(1)
 	postponed, err := source.TriggerWith(t.Context(), "later", scheduler.TriggerOptions{NotBefore: time.Now().Add(2 * time.Second)})
 	must(t, err)
-	dump, target := dumpOf(t, source.Scheduler), bystander(t, rdb, "")
+	dump, target := dumpOf(t, source.Scheduler), bystander(t, rdb)
 	wantError(t, target.Restore(t.Context(), bytes.NewReader(dump), scheduler.RestoreOptions{SourceStopped: true}), scheduler.ErrInvalid, "was not stopped")
 	must(t, target.Restore(t.Context(), bytes.NewReader(dump), scheduler.RestoreOptions{}))
 
@@ -161,7 +161,7 @@ func TestAJoinAndAPoolsLineOutliveARestore(t *testing.T) {
 
 	for want, dump := range map[scheduler.RunStatus][]byte{scheduler.RunUnknown: backup, scheduler.RunSucceeded: dumpOf(t, source.Scheduler)} {
 		to := redistest.Embedded(t).Client()
-		must(t, bystander(t, to, "").Restore(t.Context(), bytes.NewReader(dump), scheduler.RestoreOptions{SourceStopped: want == scheduler.RunSucceeded}))
+		must(t, bystander(t, to).Restore(t.Context(), bytes.NewReader(dump), scheduler.RestoreOptions{SourceStopped: want == scheduler.RunSucceeded}))
 		restored := start(t, to, scheduler.Config{}, set...)
 		restored.awaitHistory(t, "digest@now", want, 1)
 		restored.trigger(t, "users")
@@ -201,7 +201,7 @@ func TestAnInterruptedRestoreGrantsNothingAndCanBeRunAgain(t *testing.T) {
 	dump, rdb := filledDump(t), redistest.Client(t)
 	const highFence = 4e15
 	must(t, rdb.HSet(t.Context(), "solocron:{default}:meta", "fence", int64(highFence)).Err())
-	target, locks := bystander(t, rdb, ""), lock.New(rdb)
+	target, locks := bystander(t, rdb), lock.New(rdb)
 	defer locks.Close()
 	err := target.Restore(t.Context(), &tripwire{Reader: bytes.NewReader(dump), trip: func() error { return io.ErrClosedPipe }}, scheduler.RestoreOptions{})
 	wantError(t, err, io.ErrClosedPipe, "run again")
@@ -274,25 +274,25 @@ func TestABadDumpWritesNothing(t *testing.T) {
 		"later release":                   strings.Replace(dump, `2{\"`, `99{\"`, 1),
 		`no string named "lock:a"`:        lines[0] + `{"key":"lock:a","type":"string","items":["x"]}`,
 	} {
-		wantError(t, bystander(t, rdb, "").Restore(t.Context(), strings.NewReader(bad), scheduler.RestoreOptions{}), scheduler.ErrInvalid, want)
+		wantError(t, bystander(t, rdb).Restore(t.Context(), strings.NewReader(bad), scheduler.RestoreOptions{}), scheduler.ErrInvalid, want)
 	}
 	if keys := rdb.Keys(t.Context(), "*").Val(); len(keys) > 0 {
 		t.Errorf("Redis has %q", keys)
 	}
-	wantError(t, bystander(t, rdb, "").Dump(t.Context(), io.Discard), scheduler.ErrNotFound, `"default"`)
-	must(t, bystander(t, rdb, "").Restore(t.Context(), strings.NewReader("\ufeff"+strings.ReplaceAll(dump, "\n", "\r\n\r\n")), scheduler.RestoreOptions{}))
+	wantError(t, bystander(t, rdb).Dump(t.Context(), io.Discard), scheduler.ErrNotFound, `"default"`)
+	must(t, bystander(t, rdb).Restore(t.Context(), strings.NewReader("\ufeff"+strings.ReplaceAll(dump, "\n", "\r\n\r\n")), scheduler.RestoreOptions{}))
 }
 
 func TestDumpAndRestoreNameTheRightsThatTheyLack(t *testing.T) {
 	t.Parallel()
 	dump := filledDump(t)
 	server := redistest.Start(t, "user a on >p ~* +@all -rpush -hscan")
-	s := bystander(t, redistest.Open(t, "redis://a:p@"+server.Addr), "")
+	s := bystander(t, redistest.Open(t, "redis://a:p@"+server.Addr))
 	wantFailure(t, s.Restore(t.Context(), bytes.NewReader(dump), scheduler.RestoreOptions{}), "+rpush")
 	if keys := server.Client().Keys(t.Context(), "*").Val(); len(keys) > 0 {
 		t.Errorf("Redis has %q", keys)
 	}
-	must(t, bystander(t, server.Client(), "").Restore(t.Context(), bytes.NewReader(dump), scheduler.RestoreOptions{}))
+	must(t, bystander(t, server.Client()).Restore(t.Context(), bytes.NewReader(dump), scheduler.RestoreOptions{}))
 	wantFailure(t, s.Dump(t.Context(), io.Discard), "+hscan")
 }
 
@@ -307,13 +307,13 @@ func TestAListComesBackWholeThoughItGrowsAndRepliesAreLost(t *testing.T) {
 	source.Do("HSET", meta, "format", 1)
 	must(t, source.Client().RPush(t.Context(), key, want).Err())
 	var dump bytes.Buffer
-	must(t, bystander(t, source.Client(), "").Dump(t.Context(), writerFunc(func(p []byte) {
+	must(t, bystander(t, source.Client()).Dump(t.Context(), writerFunc(func(p []byte) {
 		source.Do("LPUSH", key, dump.Len(), -dump.Len())
 		dump.Write(p)
 	})))
 
 	proxy := redistest.NewProxy(t, target.Addr)
-	err := bystander(t, redistest.Open(t, proxy.URL()), "").Restore(t.Context(), &tripwire{Reader: bytes.NewReader(dump.Bytes()), trip: func() error {
+	err := bystander(t, redistest.Open(t, proxy.URL())).Restore(t.Context(), &tripwire{Reader: bytes.NewReader(dump.Bytes()), trip: func() error {
 		proxy.LoseReplies(1)
 		return nil
 	}}, scheduler.RestoreOptions{})
@@ -321,6 +321,6 @@ func TestAListComesBackWholeThoughItGrowsAndRepliesAreLost(t *testing.T) {
 		t.Errorf("%d of %d elements came back, with %d replies lost: %v", len(got), len(want), proxy.Lost(), err)
 	}
 
-	err = bystander(t, source.Client(), "").Dump(t.Context(), writerFunc(func([]byte) { source.Do("HINCRBY", meta, "epoch", 1) }))
+	err = bystander(t, source.Client()).Dump(t.Context(), writerFunc(func([]byte) { source.Do("HINCRBY", meta, "epoch", 1) }))
 	wantFailure(t, err, "run it again")
 }

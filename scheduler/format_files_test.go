@@ -31,14 +31,14 @@ func TestAFolderOfVersion1Opens(t *testing.T) {
 	store, err := embedded.Open(folder)
 	must(t, err)
 	defer store.Close()
-	wantVersion1Data(t, bystander(t, store.Client(), ""))
+	wantVersion1Data(t, bystander(t, store.Client()))
 }
 
 func TestADumpOfVersion1IsRestored(t *testing.T) {
 	t.Parallel()
 	dump, err := os.ReadFile("testdata/dump1.jsonl")
 	must(t, err)
-	s := bystander(t, redistest.Client(t), "")
+	s := bystander(t, redistest.Client(t))
 	must(t, s.Restore(t.Context(), bytes.NewReader(dump), scheduler.RestoreOptions{SourceStopped: true}))
 	wantVersion1Data(t, s)
 }

@@ -65,7 +65,7 @@ func checkParams(j *Job, fault func(setting string, index int, err error)) {
 			fault("params", i, fmt.Errorf("param %q is required, but a tick of the schedule has no value for it: give it a default instead", name))
 		}
 	}
-	known := append(names, param.Builtins()...)
+	known := slices.Concat(names, param.Builtins())
 	for _, task := range []struct {
 		setting string
 		traits  taskTraits

@@ -47,7 +47,10 @@ type Needs struct {
 }
 
 // These are how many jobs and instances an embedded store is known to serve, and how many records.
-const EmbeddedCapacity, EmbeddedRecords = 10_000, 100_000
+const (
+	EmbeddedCapacity = 10_000
+	EmbeddedRecords  = 100_000
+)
 
 // diskWarning follows from the other warnings, and is muted apart from them.
 func diskWarning(warnings []Warning) []Warning {

@@ -19,7 +19,7 @@ import (
 	"github.com/solocron/solocron/scheduler"
 )
 
-var _ = Config{} == Config{} // It is comparable.
+var _ map[Config]bool // Config is comparable, as it was in the first release.
 
 // rights says what each route must ask for. A new route fails the tests until it has a row here.
 var rights = map[string]string{

@@ -157,7 +157,7 @@ func (o origin) warnOfParams(job scheduler.Job, warn func(setting, message strin
 	if slices.ContainsFunc(placeholder.Names(request.Body+strings.Join(slices.Collect(maps.Values(request.Headers)), " ")), isFilledElsewhere) {
 		warn("http", "{{…}} is plain text in body and headers: it is filled only in json and url")
 	}
-	if job.Each.Stored && o.decoder.config.Settings.Redis.URL == redisconn.EmbeddedURL {
+	if job.Each.Stored && o.decoder.config.Redis.URL == redisconn.EmbeddedURL {
 		warn("each", "the embedded store forgets every stored schedule on exit: use embedded:PATH, or a Redis with appendonly yes")
 	}
 }

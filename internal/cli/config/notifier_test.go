@@ -89,7 +89,7 @@ func TestTheManualsRecipes(t *testing.T) {
 func TestMistakesInNotifiers(t *testing.T) {
 	t.Setenv("SECRET", "https://hunter2")
 	for notifier, want := range map[string]string{
-		`{webhook: {url: "https://a", json: {text: "{{sumary}}"}}}`: `2:48: notifiers.n.webhook.json: {{sumary}} stands for nothing`,
+		`{webhook: {url: "https://a", json: {text: "{{summry}}"}}}`: `2:48: notifiers.n.webhook.json: {{summry}} stands for nothing`,
 		`{webhook: {url: "https://a", json: '{"a": 1}'}}`:           "with no quotes around it",
 		`{webhook: {url: "https://a", headers: {"a b": c}}}`:        "headers: a name",
 		`{webhook: {json: {a: b}}}`:                                 "not an HTTP URL",

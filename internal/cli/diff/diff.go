@@ -64,7 +64,7 @@ func Compare(before, after *outline.Outline, live []scheduler.JobStatus, now tim
 	for _, s := range atStart {
 		r.Restart = append(r.Restart, s.Key)
 	}
-	r.Settings = append(atStart, reloaded...)
+	r.Settings = slices.Concat(atStart, reloaded)
 	slices.SortFunc(r.Settings, func(a, b Setting) int { return cmp.Compare(a.Key, b.Key) })
 	if slices.Contains(r.Restart, "redis.url") || slices.Contains(r.Restart, "redis.namespace") {
 		r.Notes = append(r.Notes, "another Redis or namespace is another cluster, with no history, pause or stored schedule; while both have replicas, each tick runs in both")

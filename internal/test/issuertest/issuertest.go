@@ -20,7 +20,10 @@ import (
 )
 
 // The one client that the issuer knows.
-const ClientID, ClientSecret = "solocron", "the-client-secret"
+const (
+	ClientID     = "solocron"
+	ClientSecret = "the-client-secret"
+)
 
 // Claims are those of a token, over a valid one's issuer, audience, subject and expiry.
 type Claims map[string]any

@@ -108,7 +108,7 @@ func (d *directory) explainNeeds(j *jobset.Job, st *model.State) (Activity, stri
 			backfilled = append(backfilled, s.Run)
 		}
 	}
-	list := func(jobs []string) string { return policy.ListJobs(policy.ConfineJobs(jobs, d.scope)) }
+	list := func(jobs []string) string { return policy.ListJobs(policy.ConfineJobs(jobs, d.scope.Filter)) }
 	lacking := func(runs []string) string {
 		return cmp.Or(list(policy.Lacking(needs, runs)), list(needs))
 	}

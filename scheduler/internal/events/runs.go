@@ -38,11 +38,12 @@ func (e *Emitter) Recorded(job string, records []model.Record) {
 
 func (e *Emitter) logRecord(job string, r model.Record) {
 	ctx, level := context.Background(), r.Status.Level()
-	if r.Status == runstatus.Skipped && policy.IsPauseReason(r.Error) {
+	switch {
+	case r.Status == runstatus.Skipped && policy.IsPauseReason(r.Error):
 		level = slog.LevelDebug
-	} else if r.Status == runstatus.Skipped && r.Started != 0 { // the task's own word
+	case r.Status == runstatus.Skipped && r.Started != 0: // the task's own word
 		level = slog.LevelInfo
-	} else if r.Status == runstatus.Succeeded && r.Error != "" { // something of it was cut short
+	case r.Status == runstatus.Succeeded && r.Error != "": // something of it was cut short
 		level = slog.LevelWarn
 	}
 	if !e.log.Enabled(ctx, level) {

@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/solocron/solocron/internal/scope"
 )
 
 // This file has the reasons that name other jobs, beside what takes those names out again.
@@ -31,8 +29,8 @@ var namesInReasons = []*regexp.Regexp{
 	regexp.MustCompile(`(\S+) did not follow: no replica has that job`),
 }
 
-// ConfineReason takes the jobs that are out of a scope from a record's reason.
-func ConfineReason(reason string, visible scope.Scope) string {
+// ConfineReason takes the jobs that visible leaves out from a record's reason.
+func ConfineReason(reason string, visible func(jobs []string) []string) string {
 	for _, pattern := range namesInReasons {
 		for _, at := range slices.Backward(pattern.FindAllStringSubmatchIndex(reason, -1)) {
 			list, _, more := strings.Cut(reason[at[2]:at[3]], " and ")
@@ -46,9 +44,9 @@ func ConfineReason(reason string, visible scope.Scope) string {
 	return reason
 }
 
-// ConfineJobs returns those of some jobs that are in a scope, and then a word for all the others.
-func ConfineJobs(jobs []string, visible scope.Scope) []string {
-	shown := visible.Filter(jobs)
+// ConfineJobs returns those of some jobs that are visible, and then a word for all the others.
+func ConfineJobs(jobs []string, visible func(jobs []string) []string) []string {
+	shown := visible(jobs)
 	if len(shown) < len(jobs) {
 		shown = append(shown, anotherJob)
 	}

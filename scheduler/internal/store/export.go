@@ -178,9 +178,10 @@ func (r *keyReader) ask(ctx context.Context, pipe redis.Pipeliner, key string) (
 		}
 	}
 	scan := pipe.HScan
-	if r.Type == "set" {
+	switch r.Type {
+	case "set":
 		scan = pipe.SScan
-	} else if r.Type == "zset" {
+	case "zset":
 		scan = pipe.ZScan
 	}
 	reply := scan(ctx, key, r.cursor, "", r.count)

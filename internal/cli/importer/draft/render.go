@@ -12,13 +12,15 @@ import (
 )
 
 const (
-	// MaxSize and MaxJobs are the limits of a config.
+	// MaxSize is the most bytes that a config may have.
 	MaxSize = 32 << 20
+	// MaxJobs is the most jobs that it may have.
 	MaxJobs = 100_000
 
 	// SMTPVariable names the mail server of an imported config, which defaults to DefaultSMTP.
 	SMTPVariable = "SOLOCRON_SMTP_URL"
-	DefaultSMTP  = "smtp://localhost:25"
+	// DefaultSMTP is the mail server that cron itself would use.
+	DefaultSMTP = "smtp://localhost:25"
 	// GuardianVariable names the guardian_image of an imported config.
 	GuardianVariable = "SOLOCRON_GUARDIAN_IMAGE"
 

@@ -92,7 +92,7 @@ func (c *conversion) specify(u *unit, text string) (result, unknown string) {
 	result = specifier.ReplaceAllStringFunc(text, func(match string) string {
 		value, known := values[match[1]]
 		switch {
-		case templated && instance == "" && strings.Contains("iIf", match[1:]): // The job is disabled as a template.
+		case templated && instance == "" && strings.ContainsAny(match[1:], "iIf"): // The job is disabled as a template.
 		case known:
 			return value
 		case c.root != "" && systemSpecifiers[match[1]] != "":
