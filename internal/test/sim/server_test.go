@@ -60,12 +60,13 @@ func (s *server) adoptStep() { s.inTurn(func() { s.skew.Add(s.step.Swap(0)) }) }
 // run does all the server's work, until close. Lua needs a deep stack, which it
 // would be slow to grow on each caller's goroutine.
 func (s *server) run() {
-	for f := range s.work {
+	for f := <-s.work; f != nil; f = <-s.work {
 		f()
 	}
 }
 
-func (s *server) close() { close(s.work) }
+// close leaves the channel open, since only simulated time orders it after the last late message.
+func (s *server) close() { s.work <- nil }
 
 func (s *server) inTurn(f func()) {
 	done := make(chan struct{})
