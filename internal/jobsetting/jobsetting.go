@@ -105,6 +105,9 @@ func same(a, b reflect.Value) bool {
 	if kind := a.Kind(); (kind == reflect.Slice || kind == reflect.Map) && a.Len() == 0 {
 		return b.Len() == 0
 	}
+	if a.IsZero() { // Most are, and Interface would copy each to the heap.
+		return b.IsZero()
+	}
 	return reflect.DeepEqual(a.Interface(), b.Interface())
 }
 
