@@ -26,6 +26,7 @@ type RestoreOptions struct {
 	// SourceStopped says that no replica has run on the source since the dump, so queues go
 	// on and ticks are caught up. Without it, whatever was due before the first replica's
 	// start may have run there: it is recorded as unknown, and is not run again.
+	// It is refused if the namespace itself has been used since the dump.
 	SourceStopped bool
 }
 
@@ -43,7 +44,7 @@ func (s *Scheduler) Restore(ctx context.Context, dump io.ReadSeeker, options Res
 func backupError(err error, rights string) error {
 	_, badDump := errors.AsType[*backup.BadDumpError](err)
 	switch {
-	case badDump, errors.Is(err, backup.ErrNotStopped):
+	case badDump, errors.Is(err, backup.ErrNotStopped), errors.Is(err, backup.ErrOutdated):
 		return admin.Refuse(ErrInvalid, err.Error())
 	case errors.Is(err, backup.ErrNotEmpty), errors.Is(err, backup.ErrLive), errors.Is(err, store.ErrRestoring), errors.Is(err, store.ErrDisturbed):
 		return admin.Refuse(ErrConflict, err.Error())

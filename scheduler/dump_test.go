@@ -136,6 +136,29 @@ func TestARestoredBackupRunsNothingAgain(t *testing.T) {
 	restored.await(t, postponed, scheduler.RunUnknown)
 }
 
+func TestAMoveCannotBeRepeatedOverLaterRuns(t *testing.T) {
+	t.Parallel()
+	tick := &witness{t: t}
+	job := scheduler.Job{Name: "tick", Schedule: everySecond, CatchUp: scheduler.CatchUpAll, Task: tick}
+	runOn := func(rdb redis.UniversalClient) *scheduler.Scheduler {
+		before := len(tick.seen())
+		r := start(t, rdb, scheduler.Config{Drain: time.Minute}, job)
+		tick.await(before + 1)
+		r.stop()
+		return r.Scheduler
+	}
+	dump, to := dumpOf(t, runOn(redistest.Embedded(t).Client())), redistest.Embedded(t).Client()
+	restore := func(sourceStopped bool) error {
+		return bystander(t, to).Restore(t.Context(), bytes.NewReader(dump), scheduler.RestoreOptions{Replace: true, SourceStopped: sourceStopped})
+	}
+	must(t, restore(true))
+	must(t, restore(true))
+	runOn(to)
+	wantError(t, restore(true), scheduler.ErrInvalid, "used this namespace since the dump")
+	must(t, restore(false))
+	runOn(to)
+}
+
 func TestAJoinAndAPoolsLineOutliveARestore(t *testing.T) {
 	t.Parallel()
 	pool := scheduler.Pool{Name: "heavy", Limit: 1}

@@ -17,7 +17,8 @@ import (
 var (
 	ErrLive       = errors.New("the namespace has live replicas")
 	ErrNotEmpty   = errors.New("the namespace is not empty")
-	ErrNotStopped = errors.New("the source was not stopped: during the dump a replica was live, or one that had died could still hold a lease")
+	ErrNotStopped = errors.New("the source was not stopped: during the dump a replica was live, or one that had died could still hold a lease; stop them all, wait out the longest lock_ttl and dump again")
+	ErrOutdated   = errors.New("replicas have used this namespace since the dump, and what they ran would run again: restore it without vouching that the source was stopped")
 )
 
 // Options is scheduler.RestoreOptions.
@@ -45,6 +46,8 @@ func Restore(ctx context.Context, s *store.Store, dump io.ReadSeeker, options Op
 	standing, err := vacancy(ctx, s, options)
 	if err != nil {
 		return err
+	} else if options.SourceStopped && standing.Meta.Written() > source.Meta.Written() {
+		return ErrOutdated
 	}
 
 	restoration, err := s.BeginRestore(ctx, standing)
