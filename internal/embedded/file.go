@@ -49,6 +49,8 @@ type change struct {
 // A file is a bbolt database of rows, which this process has locked.
 type file struct {
 	db *bbolt.DB
+	// identity tells the file from any other that takes its path.
+	identity fs.FileInfo
 	// written is the time of the last write before the file was opened.
 	written time.Time
 	// unsure says that a commit failed, so what the file seems to have may not be on disk.
@@ -67,7 +69,7 @@ func openFile(folder string, load func(id, row []byte) error) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{}
+	f := &file{identity: info}
 	if err = f.read(path, info.Size(), load); err == nil {
 		removeDrafts(folder)
 		return f, nil
@@ -150,7 +152,20 @@ func (f *file) apply(changes []change, now time.Time) error {
 		return err
 	}
 	err = tx.Commit()
+	if err == nil {
+		err = f.checkPath()
+	}
 	f.unsure = err != nil
+	return err
+}
+
+// checkPath fails if the file is no longer at its path. Its lock then keeps out
+// no second store, and the next start would not find what was written.
+func (f *file) checkPath() error {
+	info, err := os.Stat(f.db.Path())
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(info, f.identity) {
+		return fmt.Errorf("%s was deleted, moved or replaced: move it back, or restart the replica", f.db.Path())
+	}
 	return err
 }
 

@@ -173,6 +173,22 @@ func TestAFolderHasOneStore(t *testing.T) {
 	}
 }
 
+func TestAStoreWhoseFolderIsGoneFailsClosed(t *testing.T) {
+	t.Parallel()
+	folder, away := filepath.Join(t.TempDir(), "data"), filepath.Join(t.TempDir(), "away")
+	rdb := open(t, folder).Client()
+	refuses := func(when string) {
+		if err := rdb.Set(t.Context(), "k", when, 0).Err(); err == nil || !strings.Contains(err.Error(), "deleted, moved or replaced") {
+			t.Errorf("%s, a write got %v", when, err)
+		}
+	}
+	check(t, os.Rename(folder, away))
+	refuses("with no folder")
+	open(t, folder).Close()
+	refuses("with another store's folder")
+	check(t, os.RemoveAll(folder), os.Rename(away, folder), rdb.Set(t.Context(), "k", "back", 0).Err())
+}
+
 func TestTheFolderIsPrivate(t *testing.T) {
 	t.Parallel()
 	if runtime.GOOS == "windows" {
