@@ -125,6 +125,17 @@ func TestAReloadEndsTheOldToken(t *testing.T) {
 	}
 }
 
+func TestASecretStaysWithheldAfterItsJobIsRemoved(t *testing.T) {
+	w := newWorkdir(t)
+	const config = "redis: {url: embedded}\njobs:\n  print: {command: 'echo \"the password is [$PASSWORD]\"'}\n"
+	w.write("config.yaml", config+"  payroll: {command: 'true', secrets: {P: '${PASSWORD}'}}\n")
+	r := w.start("a", under("export PASSWORD=the-password-of-payroll"))
+	w.await("a.log", "starting")
+	w.write("config.yaml", config)
+	w.await("a.log", "config reloaded")
+	w.expect(true, "the password is []", "trigger", "print", "--wait", "--url", r.address)
+}
+
 func TestTLSFollowsRenewals(t *testing.T) {
 	w := newWorkdir(t)
 	first, second := redistest.NewCertificates(t), redistest.NewCertificates(t)

@@ -16,13 +16,14 @@ type configSource struct {
 	overrides overrides
 	funcs     map[string]jobs.Func
 
-	files watch.Files // These are the files that the last load read, even if it failed.
+	files    watch.Files // These are the files that the last load read, even if it failed.
+	withheld []string    // These variables have held a secret at some load.
 }
 
 // load returns the config with its overrides, and what to warn of.
 func (s *configSource) load() (*config.Config, []string, error) {
 	s.files = watch.Files{}
-	options := config.Options{Funcs: s.funcs, Expand: s.overrides.leaves, Reading: s.files.Add}
+	options := config.Options{Funcs: s.funcs, Expand: s.overrides.leaves, Reading: s.files.Add, Withheld: s.withheld}
 	read := s.readConfig
 	if s.crontab != nil {
 		read = s.readCrontab
@@ -31,6 +32,7 @@ func (s *configSource) load() (*config.Config, []string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	s.withheld = loaded.Withheld
 	s.overrides.apply(&loaded.Settings)
 	return loaded, warnings, nil
 }

@@ -9,6 +9,7 @@ package config
 
 import (
 	"path/filepath"
+	"slices"
 	"time"
 
 	"gopkg.in/yaml.v3"
@@ -28,6 +29,8 @@ type Config struct {
 	// Warnings point at what is valid but probably not meant.
 	Warnings []Problem
 	Source   Source
+	// Withheld names the variables that commands must not see.
+	Withheld []string
 
 	// usedVariables says that some value came from a variable.
 	usedVariables bool
@@ -55,6 +58,10 @@ type Options struct {
 	// Reading is told each path or glob pattern just before it is read, so that
 	// a watcher misses no change, even of a config that turns out to be bad.
 	Reading func(pattern string)
+
+	// Withheld is that of the config before. A secret stays in the process's
+	// environment after the setting that read it has gone.
+	Withheld []string
 
 	// keepTasks is for Check and Outline, since a replica has no use for a second copy of each task.
 	keepTasks bool
@@ -91,7 +98,7 @@ func newLoader(options Options) *loader {
 	}
 	return &loader{
 		Options:      options,
-		config:       &Config{Settings: DefaultSettings(), unexpanded: map[string]map[string]string{}},
+		config:       &Config{Settings: DefaultSettings(), Withheld: slices.Clone(options.Withheld), unexpanded: map[string]map[string]string{}},
 		warned:       map[*yaml.Node]bool{},
 		told:         map[Problem]bool{},
 		now:          time.Now(),
@@ -139,11 +146,9 @@ type loader struct {
 	origins map[string]origin
 	// secretFiles holds the text of each ${file:PATH}, by its path.
 	secretFiles map[string]string
-	// withheld names the variables that commands must not see.
-	withheld  []string
-	calendars map[string]calendar
-	pools     map[string]int
-	notifiers map[string]scheduler.Notifier
+	calendars   map[string]calendar
+	pools       map[string]int
+	notifiers   map[string]scheduler.Notifier
 	// notifierSets lets jobs that name the same notifiers share one map.
 	notifierSets map[string]map[string]scheduler.Notifier
 }

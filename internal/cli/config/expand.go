@@ -95,8 +95,8 @@ func (d *decoder) variable(reference string) (string, error) {
 	case !variableName.MatchString(name):
 		return "", errors.New("a variable is ${NAME}, ${NAME:-default} or ${file:PATH}; for the text ${ itself, write $${")
 	}
-	if section := d.keys[0]; (d.inSecrets || section == "redis" || section == "http" || section == "access" || section == "notifiers") && !slices.Contains(d.withheld, name) {
-		d.withheld = append(d.withheld, name)
+	if section := d.keys[0]; (d.inSecrets || section == "redis" || section == "http" || section == "access" || section == "notifiers") && !slices.Contains(d.config.Withheld, name) {
+		d.config.Withheld = append(d.config.Withheld, name)
 	}
 	switch value, set := os.LookupEnv(name); {
 	case value == "" && hasFallback:

@@ -36,7 +36,7 @@ func (l *loader) withhold() {
 	for i := range l.config.Jobs {
 		for _, task := range []*jobs.Task{&l.config.Jobs[i].Task, &l.config.Jobs[i].Cleanup} {
 			if command, ok := (*task).(jobs.Command); ok {
-				command.Withhold = l.withheld
+				command.Withhold = l.config.Withheld
 				*task = command
 			}
 		}
