@@ -1,11 +1,16 @@
 package config
 
-import "gopkg.in/yaml.v3"
+import (
+	"gopkg.in/yaml.v3"
+
+	"github.com/solocron/solocron/internal/cli/importer/draft"
+)
 
 const (
-	// maxSize bounds the bytes of a config with all that it includes.
-	maxSize = 32 << 20
-	maxJobs = 100_000
+	// maxSize bounds the bytes of a config with all that it includes. An import
+	// has the same limits, so that it writes no config that is too large to load.
+	maxSize = draft.MaxSize
+	maxJobs = draft.MaxJobs
 
 	// maxProblems is where a load gives up. A problem in an anchor or a default
 	// counts at each use, since each costs time.

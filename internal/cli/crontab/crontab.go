@@ -18,9 +18,6 @@ import (
 	"github.com/solocron/solocron/internal/schedule"
 )
 
-// MaxSize bounds a crontab in bytes.
-const MaxSize = draft.MaxSize
-
 // maxErrors is where a file is probably not a crontab.
 const maxErrors = 20
 
@@ -106,7 +103,7 @@ type parser struct {
 }
 
 func (p *parser) read(text string) error {
-	if len(text) > MaxSize {
+	if len(text) > draft.MaxSize {
 		return fmt.Errorf("%s: %w", p.file, draft.ErrTooLarge)
 	}
 	if strings.TrimSpace(text) == "" {
@@ -123,7 +120,7 @@ func (p *parser) read(text string) error {
 		if len(errs) == maxErrors {
 			return errors.Join(append(errs, fmt.Errorf("%s: gave up after %d errors", p.file, maxErrors))...)
 		}
-		if p.size > MaxSize || len(p.jobs) > draft.MaxJobs {
+		if p.size > draft.MaxSize || len(p.jobs) > draft.MaxJobs {
 			return fmt.Errorf("%s:%d: %w", p.file, p.line, draft.ErrTooLarge)
 		}
 	}
