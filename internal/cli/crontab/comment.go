@@ -8,10 +8,13 @@ import (
 	"github.com/solocron/solocron/internal/cli/importer/draft"
 )
 
+// timeField matches any of the first three fields of a line's times, none of which takes names.
+const timeField = `(?-i:[*?\d~H][*?\d,/~()HLWlw-]*|[Ll][Ww]?([,-][\d,/LWlw-]+)?)`
+
 var (
 	// notProse matches comments that describe no job: a disabled line, and the
 	// column headings and diagrams that end the usual preambles.
-	notProse    = regexp.MustCompile(`(?i)^(([*\d][*\d,/~-]*\s+){3}|@\w+\s|(export\s+)?\w+\s*=|m\s+h\s+dom\s)`)
+	notProse    = regexp.MustCompile(`(?i)^(-?(` + timeField + `\s+){3}|-?@\w+\s|(export\s+)?\w+\s*=|m\s+h\s+dom\s)`)
 	nameComment = regexp.MustCompile(`^name: ?(.+)`)
 	validName   = regexp.MustCompile(`^[\pL\p{Nd}][\pL\p{Nd}\pM._:-]{0,127}$`)
 )

@@ -13,6 +13,7 @@ import (
 
 	"github.com/solocron/solocron/internal/cli/config"
 	"github.com/solocron/solocron/internal/cli/crontab"
+	"github.com/solocron/solocron/internal/cli/importer/draft"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler"
 )
@@ -124,6 +125,21 @@ func TestDescriptions(t *testing.T) {
 	}
 	if want := []string{"Costs ${PRICE}, at night", "", "", "2 copies"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestADisabledLineDescribesNoJob(t *testing.T) {
+	for _, times := range []string{
+		"0 2 L * *", "0 2 LW * *", "0 2 L-3 * *", "0 2 15W * *", "0 2 1,L * *", "0 2 ? * 1", "H 2 * * *", "H(0-29)/10 H * * *", "~ ~5 * * *", "-0 2 * * *", "-@daily",
+	} {
+		if r := convert(t, "#"+times+" curl -u a:hunter3 x\n@daily a\n", crontab.Options{}); strings.Contains(r.yaml, "hunter3") {
+			t.Errorf("%s:\n%s", times, r.yaml)
+		}
+	}
+	for _, prose := range []string{"1 2 Large files", "- 2 copies a day", "2 h 30 after the dump"} {
+		if got := convert(t, "# "+prose+"\n@daily a\n", crontab.Options{}).jobs[0].Description; got != prose {
+			t.Errorf("got %q, want %q", got, prose)
+		}
 	}
 }
 
@@ -328,7 +344,7 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 		{text: " \n", want: "the file is empty"},
 		{text: strings.Repeat("x\n", 50), want: "gave up after 20"},
 		{text: variables.String(), want: "tab:1001: more than 1000 variables"},
-		{text: strings.Repeat("#", crontab.MaxSize+1), want: "32 MiB"},
+		{text: strings.Repeat("#", draft.MaxSize+1), want: "32 MiB"},
 		{text: "A=" + strings.Repeat("x", 1<<16) + strings.Repeat("\n@daily a", 1000), want: "32 MiB"},
 	} {
 		yaml, _, err := crontab.Convert("tab", []byte(tc.text), crontab.Options{System: tc.system})
