@@ -50,7 +50,11 @@ func (c *comparison) foreseeRemoval() {
 	if c.old.has("cleanup") {
 		c.tell("a cleanup that is owed waits for the job's return")
 	}
-	c.tell("its history and its pause are kept for 30 days")
+	if newest, span := c.old.history(); span > 0 {
+		c.tell("each record of its history is kept until it is %s old; the newest %d, its output and its pause are kept for 30 days", c.old.text("history"), newest)
+	} else {
+		c.tell("its history and its pause are kept for 30 days")
+	}
 }
 
 func (c *comparison) foreseeRuns() {
@@ -123,10 +127,34 @@ func countMissing(keys, others []string) (n int) {
 	return n
 }
 
-func (c *comparison) foreseeData() {
-	if kept := c.new.number("history"); kept > 0 && kept < c.old.number("history") {
-		c.tell("its history is cut down to the newest %d", kept)
+func (c *comparison) foreseeHistory() {
+	oldNewest, oldSpan := c.old.history()
+	newest, span := c.new.history()
+	oldOutputs, outputs := c.old.number("output_history"), c.new.number("output_history")
+	if min(oldNewest, newest, oldOutputs, outputs) == 0 {
+		if c.changes("history") || c.changes("output_history") {
+			c.tell("a variable decides whether its history, or the output of past runs, is cut down")
+		}
+		return
 	}
+	switch {
+	case span > 0 && oldSpan == 0 && newest < oldNewest: // A replica applies the lower count before the duration.
+		c.tell("its history is cut down to the newest %d, even within the last %s; to keep the others, set output_history: %d", newest, c.new.text("history"), oldNewest)
+	case span > 0 && (span < oldSpan || newest < oldNewest):
+		c.tell("its history is cut down to the last %s, and the newest %d whatever their age", c.new.text("history"), newest)
+	case span == 0 && oldSpan > 0:
+		c.tell("its history keeps only the newest %d, though each record that it has now lasts until it is %s old", newest, c.old.text("history"))
+	case newest < oldNewest:
+		c.tell("its history is cut down to the newest %d", newest)
+	}
+	// Output that goes with its record needs no sentence of its own.
+	if outputs < oldOutputs && (outputs < newest || span > 0 || oldSpan > 0) {
+		c.tell("the output of past runs is deleted, but for the newest %d", outputs)
+	}
+}
+
+func (c *comparison) foreseeData() {
+	c.foreseeHistory()
 	if c.new.text("output_limit") == "" && c.new.number("output_limit") < c.old.number("output_limit") {
 		c.tell("the output of past runs is cut down")
 	}

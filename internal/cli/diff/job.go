@@ -2,9 +2,12 @@ package diff
 
 import (
 	"cmp"
+	"time"
 
+	"github.com/solocron/solocron/internal/duration"
 	"github.com/solocron/solocron/internal/outline"
 	"github.com/solocron/solocron/internal/schedule"
+	"github.com/solocron/solocron/scheduler"
 )
 
 // A version is one of the two configs.
@@ -40,6 +43,15 @@ func (j job) text(key string) string       { return outline.As[string](j.get(key
 func (j job) list(key string) []string     { return outline.As[[]string](j.get(key)) }
 func (j job) number(key string) int        { return outline.As[int](j.get(key)) }
 func (j job) has(key string) bool          { return j.get(key) != outline.Value{} }
+
+// history returns how many of the newest records the job keeps, and for how long it keeps
+// every one. Both are zero if a variable decides.
+func (j job) history() (newest int, span time.Duration) {
+	if span, _ = duration.Parse(j.text("history")); span > 0 {
+		return scheduler.Job{HistoryFor: span, OutputHistory: j.number("output_history")}.WithDefaults().History, span
+	}
+	return j.number("history"), 0
+}
 
 func (j job) isDisabled() bool { return j.get("enabled").JSON == "false" }
 func (j job) isService() bool  { return schedule.IsAlways(j.list("schedule")) }
