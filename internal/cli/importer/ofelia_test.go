@@ -98,3 +98,18 @@ func TestOfeliaLabels(t *testing.T) {
 	r.wantDisabled("off", "lacks the label ofelia.enabled=true")
 	r.wantSummary("4 imported, 2 of them disabled")
 }
+
+func TestWhichServiceIsOfelia(t *testing.T) {
+	for service, isOfelia := range map[string]bool{
+		"ofelia: {build: .":                           true,
+		"cron: {image: 'ghcr.io/a/ofelia:1@sha256:0'": true,
+		"ofelia-test: {image: nginx":                  false,
+		"web: {image: ofelia/web":                     false,
+		"web: {image: 'ofelia:5000/ofelia-web'":       false,
+	} {
+		text := "services:\n  " + service + ", labels: {ofelia.job-local.a.schedule: '@daily', ofelia.job-local.a.command: date}}"
+		if r := importFolder(t, map[string]string{"compose.yaml": text}); r.jobs["a"].Disabled == isOfelia {
+			t.Errorf("%s gave\n%s", service, r.yaml)
+		}
+	}
+}

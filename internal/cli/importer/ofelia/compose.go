@@ -36,7 +36,11 @@ func ReadCompose(file, text string) (draft.Config, error) {
 	return finish(file, sections, globalKeys), err
 }
 
-var notInProject = regexp.MustCompile(`^[_-]+|[^a-z0-9_-]`)
+var (
+	notInProject = regexp.MustCompile(`^[_-]+|[^a-z0-9_-]`)
+	// ofeliaImage matches an image named ofelia, from any registry and with any tag or digest.
+	ofeliaImage = regexp.MustCompile(`(^|/)ofelia([:@][^/]*)?$`)
+)
 
 // A service is one of a Compose file's.
 type service struct {
@@ -71,7 +75,8 @@ func labelsOf(n *yaml.Node) (labels []label) {
 }
 
 func (s *service) read() error {
-	s.isOfelia = strings.Contains(s.name+" "+tree.Text(tree.Get(s.spec, "image")), "ofelia")
+	image, _ := interpolate(tree.Text(tree.Get(s.spec, "image")))
+	s.isOfelia = s.name == "ofelia" || ofeliaImage.MatchString(image)
 	byName := map[[2]string]*section{}
 	for _, l := range slices.Concat(labelsOf(tree.Get(s.spec, "labels")), labelsOf(tree.Get(tree.Get(s.spec, "deploy"), "labels"))) {
 		at := draft.Place{File: s.file, Line: l.line}
