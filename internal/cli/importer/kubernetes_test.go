@@ -91,6 +91,7 @@ func TestCronJobsThatAreDisabled(t *testing.T) {
 		"completions is 3":                cronJob("", "completions: 3", ""),
 		"podFailurePolicy is not carried": cronJob("", "podFailurePolicy: {rules: []}", ""),
 		"fills in $(DB)":                  cronJob("", "", "args: [$(DB)]\n            envFrom: [{secretRef: {name: db}}]"),
+		"fills in $(db_url)":              cronJob("", "", "args: [$(date), $(db_url)]\n            envFrom: [{secretRef: {name: db}}]"),
 		"fills in $(b)":                   cronJob("", "", "args: [$(b)]\n            env: [{name: a, valueFrom: {}}, {name: b, value: $(a)}]"),
 		"has other containers":            cronJob("", "", "") + "          - image: proxy\n",
 		"a schedule of 6 fields":          strings.Replace(cronJob("", "", ""), "0 3", "0 0 3", 1),
@@ -99,6 +100,13 @@ func TestCronJobsThatAreDisabled(t *testing.T) {
 	} {
 		importFolder(t, map[string]string{"a.yaml": text}).wantDisabled("shop.report", reason)
 	}
+}
+
+func TestACronJobThatIsDefinedTwiceRunsOnce(t *testing.T) {
+	text := cronJob("", "", "")
+	r := importFolder(t, map[string]string{"a.yaml": text, "b.yaml": text, "c.yaml": strings.Replace(text, "shop", "lab", 1)})
+	r.wantDisabled("shop.report.b", "a.yaml:1 defines the CronJob shop/report too")
+	r.wantSummary("3 imported, 1 of them disabled")
 }
 
 func TestJSONThatIsNotYAML(t *testing.T) {

@@ -10,6 +10,18 @@ import (
 	"github.com/solocron/solocron/internal/cli/importer/draft"
 )
 
+// disableCopies disables each job that an earlier one has the identity of, since both would run every tick.
+func disableCopies(jobs []*draft.Job) {
+	firsts := map[string]*draft.Job{}
+	for _, j := range jobs {
+		if first := firsts[j.Identity]; first != nil {
+			j.Disablef(j.Place, "%s:%d defines %.200s too, so each tick would run twice: keep one of them", first.File, first.Line, j.Identity)
+		} else if j.Identity != "" {
+			firsts[j.Identity] = j
+		}
+	}
+}
+
 // renameClashes gives each of the jobs that share a name another, which says where it comes
 // from. None keeps the name, so the order of the files does not decide who gets it.
 func renameClashes(jobs []*draft.Job) {

@@ -79,6 +79,9 @@ func (r *reader) at(n *yaml.Node) draft.Place {
 func (r *reader) read(object *yaml.Node) {
 	metadata, spec := r.take(object, "metadata", yaml.MappingNode), r.take(object, "spec", yaml.MappingNode)
 	name, namespace := r.text(metadata, "name"), r.text(metadata, "namespace")
+	if name != "" { // Each use of a generateName makes another CronJob.
+		r.Identity = "the CronJob " + strings.TrimPrefix(namespace+"/"+name, "/")
+	}
 	if name = cmp.Or(name, r.text(metadata, "generateName")); name == "" {
 		r.errs = append(r.errs, r.Errorf("the CronJob has no metadata.name"))
 	}

@@ -69,8 +69,10 @@ func environmentOf(container *yaml.Node) environment {
 
 var (
 	reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
-	// variableName leaves out the shell's $(date), which Kubernetes passes on since no variable has that name.
-	variableName    = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+	// variableName matches the keys that a Secret or a ConfigMap can have.
+	variableName = regexp.MustCompile(`^[\w.-]+$`)
+	// shellCommand matches the likes of $(date), which are meant for a shell and hardly name a variable.
+	shellCommand    = regexp.MustCompile(`^(date|pwd|whoami|mktemp|nproc|uuidgen)$`)
 	serviceVariable = regexp.MustCompile(`^[A-Z0-9_]+_(SERVICE_HOST|PORT)(_|$)`)
 )
 
@@ -87,7 +89,7 @@ func (e environment) expand(text string) (expanded, unknown string) {
 		case value != nil && added+len(*value) <= longest:
 			added += len(*value)
 			return *value
-		case listed, e.open && variableName.MatchString(name), serviceVariable.MatchString(name):
+		case listed, e.open && variableName.MatchString(name) && !shellCommand.MatchString(name), serviceVariable.MatchString(name):
 			unknown = name
 		}
 		return match

@@ -60,8 +60,10 @@ type Job struct {
 	Name string
 	// Qualifier sets the job apart if another has its name. It defaults to the file's name.
 	Qualifier string
-	Notes     []Note
-	Disabled  bool
+	// Identity names what the old scheduler has only one of, however many files define it. It may be empty.
+	Identity string
+	Notes    []Note
+	Disabled bool
 	// Invalid says that a config cannot hold the job, so it is written as a comment.
 	Invalid bool
 
