@@ -73,6 +73,7 @@ func Import(paths []string, opts Options) (Result, error) {
 	if len(b.Jobs) == 0 && len(b.skipped) == len(files) {
 		return Result{}, fmt.Errorf("found no crontab, CronJob, timer or file of Ofelia's in %s", strings.Join(paths, ", "))
 	}
+	disableCopies(b.Jobs)
 	renameClashes(b.Jobs)
 	data, err := b.render()
 	return Result{data, b.summary()}, err
@@ -123,7 +124,7 @@ func (b *batch) read(f file) (err error) {
 	case kind == Kubernetes:
 		found, err = cronjob.Read(name, text)
 	case kind == Systemd:
-		found = b.timers.Read(name, text)
+		found, err = b.timers.Read(name, text)
 	case isINI(text):
 		found, err = ofelia.ReadINI(name, text)
 	default:

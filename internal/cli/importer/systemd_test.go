@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -81,7 +82,7 @@ func TestCommandLines(t *testing.T) {
 		"ExecStart=show 1\nExecStart=false\nExecStart=show 2":                            "<1>;failed",
 		"ExecStart=-echo a\\\\tb":                                                        "a\\tb\n",
 	} {
-		r := importService(t, strings.ReplaceAll(lines, "show", show))
+		r := importService(t, "Type=oneshot\n"+strings.ReplaceAll(lines, "show", show))
 		command := r.command("a")
 		if command.Script != "" {
 			command.Args = []string{"/bin/sh", "-c", command.Script}
@@ -118,10 +119,84 @@ func TestServicesThatAreDisabled(t *testing.T) {
 		"ExecStart=":                              "has no ExecStart",
 		"EnvironmentFile=/a\nEnvironmentFile=/b":  "one env_file",
 		"RuntimeMaxSec=soon":                      "not a time span",
+		"ExecStartPost=/bin/b":                    "runs ExecStartPost once ExecStart has begun",
+		"ExecStart=/bin/b\nSuccessExitStatus=24":  "keep the later commands from running",
 		"stray":                                   "not KEY=value",
 	} {
 		importService(t, "ExecStart=/bin/a\n"+lines).wantDisabled("a", reason)
 	}
 	importFolder(t, map[string]string{"a.timer": daily + "Unit=b.target"}).wantDisabled("a", "it starts b.target")
 	importFolder(t, map[string]string{"a@.timer": daily, "a@.service": "[Service]\nExecStart=/bin/a %i"}).wantDisabled("a", "it is a template")
+}
+
+func TestServicesThatRunWithANote(t *testing.T) {
+	for lines, note := range map[string]string{
+		"TimeoutStartSec=5":        "the limit that TimeoutStartSec sets on the start",
+		"SuccessExitStatus=24":     "are not carried: SuccessExitStatus",
+		"EnvironmentFile=/nowhere": "/nowhere cannot be read here (no such file or directory)",
+	} {
+		r := importService(t, "ExecStart=/bin/a\n"+lines)
+		r.wantNote(note)
+		equal(t, r.jobs["a"].Disabled, false)
+	}
+}
+
+func TestTimersOfOneServiceAreOneJob(t *testing.T) {
+	const timer = "[Timer]\nUnit=backup.service\n"
+	write(t, map[string]string{
+		"day.timer":      timer + "OnCalendar=daily\nRandomizedDelaySec=5m",
+		"month.timer":    timer + "OnCalendar=monthly\nOnCalendar=daily\nPersistent=true\nRandomizedDelaySec=1m",
+		"mains.timer":    timer + "OnCalendar=hourly\n[Unit]\nConditionACPower=true",
+		"backup.service": "[Service]\nExecStart=/bin/backup",
+	})
+	for _, paths := range [][]string{{"."}, {"month.timer", "mains.timer", "day.timer"}} {
+		r := importPaths(t, importer.Options{}, paths...)
+		equal(t, r.names, []string{"backup", "mains"})
+		job := r.jobs["backup"]
+		equal(t, slices.Sorted(slices.Values(job.Schedule)), []string{"OnCalendar=daily", "OnCalendar=monthly"})
+		equal(t, []any{job.Disabled, string(job.CatchUp), job.CatchUpWindow, job.Jitter}, []any{false, "", 366 * 24 * time.Hour, time.Minute})
+		r.wantNote("starts the same service as")
+		r.wantNote("only some of its timers are Persistent")
+		r.wantNote("differ in RandomizedDelaySec")
+		r.wantDisabled("mains", "ConditionACPower")
+	}
+}
+
+func TestEnvironmentFilesThatWouldBeReadDifferently(t *testing.T) {
+	const same = "# it's a comment\r\n\n A = a  b \r\nB='a\\n\n#b'\nC=\"a \\\"b\\\" \\\\ $c\"\nD=\nE=a#b'c'\n"
+	for text, reason := range map[string]string{
+		same:                       "",
+		same + "PASS=hunter2 #def": "another value: PASS\n",
+		`RE="hunter2\nb\d"`:        "another value: RE\n",
+		`W=hunter2\ b`:             "another value: W\n",
+		"A=a\\\nhunter2=":          "another value: A\n",
+		`A="a" #hunter2`:           "another value: A\n",
+		"A=a\n; hunter2":           "line 2: expected NAME=value",
+		"export A=hunter2":         "a line that systemd ignores",
+		"A: hunter2":               "a line that systemd ignores",
+	} {
+		const etc = "etc/systemd/system/"
+		r := importFolder(t, map[string]string{etc + "a.timer": daily, etc + "a.service": "[Service]\nExecStart=/bin/a\nEnvironmentFile=/.env", ".env": text})
+		if r.wantNote(reason); r.jobs["a"].Disabled != (reason != "") || strings.Contains(r.yaml+r.summary, "hunter2") {
+			t.Errorf("%q gave\n%s", text, r.yaml)
+		}
+	}
+}
+
+func TestWhatSystemctlCatPrints(t *testing.T) {
+	const (
+		timer   = "# /etc/systemd/system/a.timer\n" + daily
+		service = "# /etc/systemd/system/a.service\n[Service]\nExecStart=/bin/a\n"
+		dropIn  = "# /etc/systemd/system/a.service.d/b.conf\n[Service]\nExecStart=\nExecStart=/bin/b 1%%\n"
+	)
+	write(t, map[string]string{"a.txt": timer + service + dropIn, "b.txt": timer + "[Service]\nExecStart=/bin/a %i"})
+	r := importPaths(t, importer.Options{}, "a.txt", "b.txt")
+	equal(t, []any{r.command("a").Args, r.jobs["a"].Disabled}, []any{[]string{"/bin/b", "1%"}, false})
+	r.wantDisabled("b", "ExecStart has %i")
+
+	for _, text := range []string{timer + service + timer + service, timer + service + dropIn + service, daily + daily + "[Service]\nExecStart=/bin/a"} {
+		if _, err := importer.Import([]string{"-"}, importer.Options{Stdin: strings.NewReader(text)}); err == nil || !strings.Contains(err.Error(), "several timers or services") {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
 }

@@ -19,10 +19,13 @@ type command struct {
 }
 
 // readCommands gives the job a list if that can say it all, and otherwise a script.
-func (c *conversion) readCommands() {
+func (c *conversion) readCommands(oneshot bool) {
 	var commands []command
 	for _, key := range []string{"ExecStartPre", "ExecStart", "ExecStartPost"} {
 		for _, s := range c.service.all("Service", key) {
+			if key == "ExecStartPost" && !oneshot {
+				c.Disablef(s.Place, "the service is not oneshot, so systemd runs ExecStartPost once ExecStart has begun, and here it would wait for that to succeed")
+			}
 			for words := c.words(s); len(words) > 0; {
 				end := slices.IndexFunc(words, func(w word) bool { return w.raw == ";" })
 				if end < 0 {
@@ -33,6 +36,11 @@ func (c *conversion) readCommands() {
 				}
 				words = words[min(end+1, len(words)):]
 			}
+		}
+	}
+	if len(commands) > 1 {
+		if s := c.service.last("Service", "SuccessExitStatus"); s.value != "" {
+			c.Disablef(s.Place, "SuccessExitStatus is not carried, so such a status would keep the later commands from running")
 		}
 	}
 	switch {

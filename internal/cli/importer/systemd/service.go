@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/solocron/solocron/internal/envfile"
 )
 
 // defaultPath is the PATH that systemd gives a service.
@@ -39,16 +37,17 @@ func (c *conversion) readService() {
 	} else if c.Dir == "" && c.User != "" {
 		c.Dir = "/"
 	}
-	c.readCommands()
-	c.readLimits()
-}
-
-func (c *conversion) readLimits() {
-	u := c.service
 	kind := u.last("Service", "Type")
 	if !slices.Contains([]string{"", "oneshot", "simple", "exec", "idle"}, kind.value) {
 		c.Disablef(kind.Place, "its Type is %.20s, but a run ends when its command does", kind.value)
 	}
+	oneshot := kind.value == "oneshot"
+	c.readCommands(oneshot)
+	c.readLimits(oneshot)
+}
+
+func (c *conversion) readLimits(oneshot bool) {
+	u := c.service
 	// TimeoutSec sets both of the others, at its place among them.
 	var start, stop setting
 	for _, s := range u.all("Service", "TimeoutSec", "TimeoutStartSec", "TimeoutStopSec") {
@@ -60,8 +59,10 @@ func (c *conversion) readLimits() {
 		}
 	}
 	// A oneshot service is starting for as long as it runs, and any other has started at once.
-	if c.Timeout = c.span(u.last("Service", "RuntimeMaxSec")); kind.value == "oneshot" {
+	if c.Timeout = c.span(u.last("Service", "RuntimeMaxSec")); oneshot {
 		c.Timeout = c.span(start)
+	} else if c.span(start) > 0 {
+		c.Notef(start.Place, "the limit that %s sets on the start, with any ExecStartPre, is not carried: timeout is for a whole run", start.key)
 	}
 	if grace := c.span(stop); grace > 0 {
 		c.StopGrace = &grace
@@ -84,19 +85,22 @@ func (c *conversion) readEnvironment() {
 	var inFile map[string]string
 	for _, s := range c.service.all("Service", "EnvironmentFile") {
 		path, optional := strings.CutPrefix(c.expand(c.service, s, s.value), "-")
-		variables, err := envfile.Read(filepath.Join(c.root, path))
+		text, err := readEnvironmentFile(filepath.Join(c.root, path))
 		switch {
 		case optional && c.root != "" && errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(path, "*?["):
 			c.Notef(s.Place, "the optional EnvironmentFile %s does not exist, and is left out", path)
 		case c.EnvFile != "" || strings.ContainsAny(path, "*?["):
 			c.Disablef(s.Place, "a job has one env_file, so %s is not carried", path)
 		default:
-			c.EnvFile, inFile = path, variables
+			c.EnvFile, inFile = path, parseEnvironmentFile(text)
 			if optional {
 				c.Notef(s.Place, "a run fails if its env_file is missing")
 			}
-			if err != nil && (len(c.Env) > 0 || c.User != "") {
-				c.Notef(s.Place, "env overrides env_file, the reverse of systemd, and the file cannot be read here (%v): take out of env what it sets", err)
+			if err != nil {
+				c.Notef(s.Place, "%s cannot be read here (%v): see that it means the same by dotenv's rules as by systemd's, "+
+					"and take out of env what it sets, since env overrides env_file, the reverse of systemd", path, err)
+			} else if err := compareWithDotenv(filepath.Join(c.root, path), inFile); err != nil {
+				c.Disablef(s.Place, "env_file reads %s by dotenv's rules, and not as systemd does: %v", path, err)
 			}
 		}
 	}

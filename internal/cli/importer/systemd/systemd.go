@@ -4,6 +4,7 @@ package systemd
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,11 +22,13 @@ type Reader struct {
 	// paths holds the search path of each folder.
 	paths map[string]*searchPath
 	done  map[string]bool
+	// started has the job of each service that a timer starts, by the service's id.
+	started map[string]*draft.Job
 }
 
 // NewReader is told all the files of the import, since a timer's service may be in another folder.
 func NewReader(files []string, open Opener) *Reader {
-	r := &Reader{open, map[string][]string{}, map[string]*searchPath{}, map[string]bool{}}
+	r := &Reader{open, map[string][]string{}, map[string]*searchPath{}, map[string]bool{}, map[string]*draft.Job{}}
 	for _, file := range files {
 		if name := filepath.Base(file); strings.HasSuffix(name, ".service") {
 			r.services[name] = append(r.services[name], filepath.Dir(file))
@@ -35,8 +38,9 @@ func NewReader(files []string, open Opener) *Reader {
 }
 
 // Read returns the job of a timer, or those of a template's instances. It leaves out a timer that it
-// has met in another folder of the same machine. A file whose name does not end in .timer is read from text.
-func (r *Reader) Read(file, text string) (config draft.Config) {
+// has met in another folder of the same machine, and adds one whose service has a job already to that job.
+// A file whose name does not end in .timer is read from text.
+func (r *Reader) Read(file, text string) (config draft.Config, err error) {
 	folder, name := filepath.Dir(file), filepath.Base(file)
 	if isLinkFolder(folder) {
 		folder = filepath.Dir(folder)
@@ -46,8 +50,11 @@ func (r *Reader) Read(file, text string) (config draft.Config) {
 	}
 	path := r.paths[folder]
 	if !strings.HasSuffix(name, ".timer") {
+		if holdsSeveral(text) {
+			return config, draft.Place{File: file}.Errorf("it holds several timers or services, which cannot be paired: import their files or their folder")
+		}
 		stem, _, _ := strings.Cut(name, ".")
-		timer := &unit{name: stem + ".timer"}
+		timer := &unit{name: stem + ".timer", pasted: true}
 		timer.parse(file, text)
 		config.Jobs = append(config.Jobs, r.convert(timer, file, &searchPath{folders: path.folders}))
 	} else {
@@ -59,6 +66,7 @@ func (r *Reader) Read(file, text string) (config draft.Config) {
 			}
 		}
 	}
+	config.Jobs = slices.DeleteFunc(config.Jobs, func(j *draft.Job) bool { return j == nil })
 	for _, text := range []string{
 		"a timer's job now runs once in the cluster; for a chore of each host, set each: replica",
 		"to run a service's command as its user, the replica must be root or that user",
@@ -67,7 +75,27 @@ func (r *Reader) Read(file, text string) (config draft.Config) {
 	} {
 		config.Notes = append(config.Notes, draft.Place{File: file}.Notef("%s", text))
 	}
-	return config
+	return config, nil
+}
+
+// dropInHeader matches the line that systemctl cat prints above a drop-in, and fileHeader that above any file.
+var (
+	dropInHeader = regexp.MustCompile(`^# /.*\.d/[^/]+\.conf$`)
+	fileHeader   = regexp.MustCompile(`^# /.*\.(timer|service|conf)$`)
+)
+
+// holdsSeveral reports whether a text has a second [Timer] or [Service] that is not known to be a drop-in's.
+func holdsSeveral(text string) bool {
+	headings, inDropIn := map[string]int{}, false
+	for line := range strings.Lines(lineEnds.Replace(text)) {
+		switch line = strings.TrimSpace(line); {
+		case fileHeader.MatchString(line):
+			inDropIn = dropInHeader.MatchString(line)
+		case !inDropIn && (line == "[Timer]" || line == "[Service]"):
+			headings[line]++
+		}
+	}
+	return headings["[Timer]"] > 1 || headings["[Service]"] > 1
 }
 
 // load reads a unit's file and its drop-ins.
@@ -90,6 +118,7 @@ type conversion struct {
 	root string
 }
 
+// convert returns nil if the timer has joined the job of an earlier one.
 func (r *Reader) convert(timer *unit, file string, path *searchPath) *draft.Job {
 	stem := strings.TrimSuffix(timer.name, ".timer")
 	c := conversion{Job: &draft.Job{Place: draft.Place{File: file}, Name: draft.Name(stem)}, timer: timer, root: path.root}
@@ -107,16 +136,28 @@ func (r *Reader) convert(timer *unit, file string, path *searchPath) *draft.Job 
 	if c.service = r.service(timer, name, path.folders); c.service == nil {
 		c.service, c.Args = &unit{name: stem + ".service"}, []string{draft.UnknownProgram}
 		c.Disablef(c.Place, "it starts %.80s, which is not a service in the same folder or among the files given", name)
-	} else {
-		c.readService()
+		c.finish(timer)
+		return c.Job
 	}
-	for _, u := range []*unit{timer, c.service} {
-		description := u.last("Unit", "Description")
-		text, _ := c.specify(u, description.value)
-		c.Description = cmp.Or(text, c.Description)
-		c.reviewRest(u)
+	c.finish(timer)
+	// A timer that is disabled stays apart, or it would add its ticks to a job that runs.
+	if !c.Disabled && !timer.pasted {
+		if first := r.started[c.service.id]; first != nil {
+			c.join(first)
+			return nil
+		}
+		r.started[c.service.id] = c.Job
 	}
+	c.readService()
+	c.finish(c.service)
 	return c.Job
+}
+
+// finish takes a unit's description, and tells of its settings that are left.
+func (c *conversion) finish(u *unit) {
+	text, _ := c.specify(u, u.last("Unit", "Description").value)
+	c.Description = cmp.Or(text, c.Description)
+	c.reviewRest(u)
 }
 
 // service returns the service of a name, or nil.
@@ -126,10 +167,10 @@ func (r *Reader) service(timer *unit, name string, folders []string) *unit {
 	}
 	// What systemctl cat prints of a timer and its service has both in one text.
 	inService := func(s setting) bool { return s.section == "Service" }
-	if slices.ContainsFunc(timer.settings, inService) {
+	if timer.pasted && slices.ContainsFunc(timer.settings, inService) {
 		own := slices.DeleteFunc(slices.Clone(timer.settings), func(s setting) bool { return !inService(s) })
 		timer.settings = slices.DeleteFunc(timer.settings, inService)
-		return &unit{name: name, settings: own}
+		return &unit{name: name, pasted: true, settings: own}
 	}
 	for _, file := range fileNames(name) {
 		if given := r.services[file]; len(given) == 1 && find(name, folders) == "" {
@@ -137,7 +178,9 @@ func (r *Reader) service(timer *unit, name string, folders []string) *unit {
 		}
 	}
 	if file := find(name, folders); file != "" {
-		return r.load(name, file, folders)
+		service := r.load(name, file, folders)
+		service.id, _ = filepath.Abs(filepath.Join(filepath.Dir(file), name))
+		return service
 	}
 	return nil
 }

@@ -2,15 +2,24 @@ package systemd
 
 import (
 	"math"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/solocron/solocron/internal/cli/importer/draft"
 	"github.com/solocron/solocron/internal/duration"
 )
 
-const day = 24 * time.Hour
+const (
+	day = 24 * time.Hour
+	// persistence is how far back a Persistent timer's job catches up.
+	persistence = 366 * day
+
+	noSchedule = "it has no schedule, and runs only when triggered"
+)
 
 func (c *conversion) readTimer() {
 	// An empty value of any of these undoes all of them.
@@ -28,14 +37,40 @@ func (c *conversion) readTimer() {
 		}
 	}
 	if len(c.Schedule) == 0 {
-		c.Notef(c.Place, "it has no schedule, and runs only when triggered")
+		c.Notef(c.Place, noSchedule)
 	}
 	if c.timer.last("Timer", "Persistent").isTrue() {
-		c.CatchUpWindow = 366 * day
+		c.CatchUpWindow = persistence
 	} else {
 		c.CatchUp = "none"
 	}
 	c.Jitter = c.span(c.timer.last("Timer", "RandomizedDelaySec"))
+}
+
+// join adds the timer to the job of another that starts the same service. Two jobs would
+// overlap, and even with one lock each would run a tick that they share.
+func (c *conversion) join(first *draft.Job) {
+	// The service's name does not depend on which timer is read first.
+	first.Name = draft.Name(strings.TrimSuffix(c.service.name, ".service"))
+	for _, expr := range c.Schedule {
+		if !slices.Contains(first.Schedule, expr) {
+			first.Schedule = append(first.Schedule, expr)
+		}
+	}
+	first.Notes = append(first.Notes, c.Notes...)
+	if len(first.Schedule) > 0 {
+		first.Notes = slices.DeleteFunc(first.Notes, func(n draft.Note) bool { return n.Text == noSchedule })
+	}
+	first.Notef(c.Place, "%s starts the same service as %s, so they are one job with the service's name; a tick that they share runs once",
+		c.timer.name, filepath.Base(first.File))
+	if c.CatchUp != first.CatchUp {
+		first.CatchUp, first.CatchUpWindow = "", persistence
+		first.Notef(c.Place, "only some of its timers are Persistent, but the ticks of all are caught up")
+	}
+	if c.Jitter != first.Jitter {
+		first.Jitter = min(first.Jitter, c.Jitter)
+		first.Notef(c.Place, "its timers differ in RandomizedDelaySec, and all get the shortest")
+	}
 }
 
 var (

@@ -16,7 +16,11 @@ type setting struct {
 
 // A unit is a unit file and its drop-ins. A reader takes out the settings that it deals with.
 type unit struct {
-	name     string
+	name string
+	// id is a service's folder and name, and so is the same for all timers that start it.
+	id string
+	// pasted says that the unit comes from a text such as systemctl cat prints, so its name is only a guess.
+	pasted   bool
 	settings []setting
 	// faults say what could not be read.
 	faults []draft.Note

@@ -93,7 +93,7 @@ func (c *conversion) specify(u *unit, text string) (result, unknown string) {
 		value, known := values[match[1]]
 		switch {
 		case templated && instance == "" && strings.ContainsAny(match[1:], "iIf"): // The job is disabled as a template.
-		case known:
+		case known && (!u.pasted || match == "%%"):
 			return value
 		case c.root != "" && systemSpecifiers[match[1]] != "":
 			return systemSpecifiers[match[1]]
