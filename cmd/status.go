@@ -201,9 +201,17 @@ func jobTable(jobs []scheduler.JobStatus, now time.Time) *table.Table {
 			when += ", after " + needs
 		}
 		t.Add(table.Plain(job.Name), table.Plain(when), table.Cell{Text: string(job.State), Style: styles[job.State]},
-			holder, last, timeCell(job.NextRun, now), table.Plain(note))
+			holder, last, nextTickCell(job, now), table.Plain(note))
 	}
 	return t
+}
+
+// nextTickCell leaves out a tick that falls in a pause, since that will not run.
+func nextTickCell(job scheduler.JobStatus, now time.Time) table.Cell {
+	if pause := job.Pause; pause != nil && job.NextRun != nil && (pause.Until == nil || job.NextRun.Before(*pause.Until)) {
+		return nothing
+	}
+	return timeCell(job.NextRun, now)
 }
 
 func replicaTable(replicas []scheduler.Replica, now time.Time) *table.Table {

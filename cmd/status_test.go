@@ -64,6 +64,15 @@ web-2    silent  0        1h ago   9s ago  -        bb
 	}
 }
 
+func TestStatusShowsNoTickThatFallsInAPause(t *testing.T) {
+	for until, want := range map[*time.Time]string{nil: "-", fromNow(2 * time.Hour): "-", fromNow(time.Minute): "in 1h"} {
+		job := scheduler.JobStatus{NextRun: fromNow(time.Hour), Pause: &scheduler.Pause{Until: until}}
+		if got := nextTickCell(job, tableNow).Text; got != want {
+			t.Errorf("paused until %v: got %q, want %q", until, got, want)
+		}
+	}
+}
+
 func TestHistoryTable(t *testing.T) {
 	var out strings.Builder
 	err := historyTable([]scheduler.Run{
