@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -42,8 +41,7 @@ The bare name of a job covers all its instances.`,
 			return reportJob(c, api, *asJSON, args[0], "canceled whatever "+args[0]+" had running or queued")
 		}
 		if outcome.Needless() {
-			fmt.Fprintln(a.stderr, "Nothing was running. 'solocron pause' stops its later ticks.")
-			return reportJob(c, api, *asJSON, args[0], "nothing to cancel of "+args[0])
+			return reportJob(c, api, *asJSON, args[0], "nothing to cancel of "+args[0]+"; 'solocron pause' stops its later ticks")
 		}
 		return reportJob(c, api, *asJSON, args[0], "canceled "+cmp.Or(*runID, args[0]))
 	})

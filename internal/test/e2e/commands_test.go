@@ -83,8 +83,8 @@ func TestTriggerFollowAndCancelThroughOtherReplicas(t *testing.T) {
 	wantMatch(t, history, `canceled .* manual +1 +`+start.RunID)
 	output, _ := cli(others[0], 0, "logs", start.RunID)
 	wantMatch(t, output, "^hello from ")
-	_, note := cli(others[0], 0, "cancel", "slow")
-	wantMatch(t, note, "Nothing was running")
+	answer, note := cli(others[0], 0, "cancel", "slow")
+	wantMatch(t, answer+note, `^nothing to cancel of slow; .*\n$`)
 }
 
 func TestTriggerWaitsThroughRetries(t *testing.T) {
