@@ -152,6 +152,24 @@ func TestADurationKeepsRecordsUntilTheyAreOld(t *testing.T) {
 	}
 }
 
+func TestADurationKeepsWhatAHigherCountKept(t *testing.T) {
+	t.Parallel()
+	rdb := redistest.Client(t)
+	r := start(t, rdb, scheduler.Config{}, daily(scheduler.Job{Name: "a"}))
+	ready(t, r)
+	r.runWeeks(t, "a", 1)
+	must(t, r.Set(scheduler.Job{Name: "a", Task: succeed, History: 2, HistoryFor: year}))
+	runs := 7
+	redistest.Eventually(t, "a run cuts the history", func() bool {
+		r.await(t, r.trigger(t, "a"), scheduler.RunSucceeded)
+		runs++
+		return rdb.LLen(t.Context(), "solocron:{default}:history:a").Val() == 2
+	})
+	if n := len(r.readAll(t, "a", scheduler.HistoryQuery{Limit: 100})); n != runs {
+		t.Errorf("%d of %d records are left", n, runs)
+	}
+}
+
 func TestOutputHistory(t *testing.T) {
 	t.Parallel()
 	r := cluster(t, 1, daily(scheduler.Job{Name: "a", OutputHistory: 3}))[0]

@@ -11,10 +11,11 @@ import (
 
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
+	"github.com/solocron/solocron/scheduler/internal/store"
 )
 
 const (
-	maxHistory     = 10_000
+	maxHistory     = store.MaxHistory
 	maxOutputLimit = 4 << 20
 	maxLockTTL     = 24 * time.Hour
 )

@@ -148,7 +148,7 @@ func TestWhatIsTold(t *testing.T) {
 		{job(""), job("env: {A: ''}"), "+ env.A"},
 		{job(""), job("history: 5, output_limit: 0"), "its history is cut down to the newest 5\n    the output of past runs is cut down"},
 		{job("history: 400d"), job("history: 30d"), "its history is cut down to the last 30d, and the newest 100 whatever"},
-		{job("history: 5000"), job("history: 1d"), "to the newest 100, even within the last 1d; to keep the others, set output_history: 5000\n    the output of past runs is deleted"},
+		{job("history: 5000"), job("history: 1d"), "to the last 1d, and the newest 100 whatever their age\n    the output of past runs is deleted"},
 		{job("history: 5000"), job("history: 1d, output_history: 5000"), "with the new settings\n\nJobs"},
 		{job("history: 1d, output_history: 500"), job("history: 1d, output_history: 200"), "to the last 1d, and the newest 200"},
 		{job("history: 400d"), job("history: 500"), "only the newest 500, though each record that it has now lasts until it is 400d old"},

@@ -138,8 +138,6 @@ func (c *comparison) foreseeHistory() {
 		return
 	}
 	switch {
-	case span > 0 && oldSpan == 0 && newest < oldNewest: // A replica applies the lower count before the duration.
-		c.tell("its history is cut down to the newest %d, even within the last %s; to keep the others, set output_history: %d", newest, c.new.text("history"), oldNewest)
 	case span > 0 && (span < oldSpan || newest < oldNewest):
 		c.tell("its history is cut down to the last %s, and the newest %d whatever their age", c.new.text("history"), newest)
 	case span == 0 && oldSpan > 0:

@@ -44,9 +44,20 @@ func olderThan(seq int64) Place { return Place{seq, "\xff"} }
 // archivedStatuses has those that an archive can hold.
 var archivedStatuses = slices.DeleteFunc(runstatus.All(), func(s runstatus.Status) bool { return !s.Ended() })
 
-// archives reports whether this replica puts a change's records in an archive.
-func (s *Store) archives(c *model.Change) bool {
-	return s.config.Archives != nil && s.config.Archives(c.Job)
+// archives reports whether this replica puts a job's records in an archive.
+func (s *Store) archives(job string) bool {
+	return s.config.Archives != nil && s.config.Archives(job)
+}
+
+// historyLimit returns how many records a job's history keeps for now. Until its
+// archive is filled, the history may have the only copy of those that a higher count kept.
+func (s *Store) historyLimit(job string, limit int) int {
+	if s.archives(job) {
+		if _, filled := s.filled.Load(job); !filled {
+			return MaxHistory
+		}
+	}
+	return limit
 }
 
 // Archives returns for how long each job that has an archive keeps its records.
@@ -192,6 +203,7 @@ func (s *Store) FillArchive(ctx context.Context, job string, since model.Millis)
 			return err
 		}
 	}
+	s.filled.Store(job, true)
 	return nil
 }
 

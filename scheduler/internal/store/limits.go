@@ -18,11 +18,15 @@ type Limits struct {
 	Outputs int
 }
 
+// MaxHistory is the most records that a job may keep by count.
+const MaxHistory = 10_000
+
 const limitsFormat = "%d %d %d"
 
 // ApplyLimits deletes what jobs have beyond their limits, in a full Redis too.
 // Redis notes the limits, so that a job costs no work unless one is lowered.
 func (s *Store) ApplyLimits(ctx context.Context, jobs []Limits) error {
+	s.filled.Clear()
 	meta, err := s.Client.HGetAll(ctx, s.meta).Result()
 	if err := cmp.Or(err, checkDataFormat(meta)); err != nil {
 		return err
@@ -79,7 +83,7 @@ func (s *Store) trim(ctx context.Context, jobs []Limits) error {
 	hasOutput := map[Limits]*redis.IntCmd{}
 	for i, l := range jobs {
 		if !histories[i].State.TooNew() {
-			pipe.LTrim(ctx, s.historyKey(l.Job), 0, int64(l.History-1))
+			pipe.LTrim(ctx, s.historyKey(l.Job), 0, int64(s.historyLimit(l.Job, l.History)-1))
 			hasOutput[l] = pipe.Exists(ctx, s.outputKey(l.Job))
 		}
 	}

@@ -113,16 +113,16 @@ var sections = []section{
 			if r.Latest {
 				field = lastField(c.Job, r.Status)
 			}
-			w.row(w.historyKey(c.Job), &c.Job, w.record(r), c.History, field)
+			w.row(w.historyKey(c.Job), &c.Job, w.record(r), w.historyLimit(c.Job, c.History), field)
 		}
 	}},
 	{"archived", "archive", []string{"job", "id", "record"}, func(w *rowWriter, c *model.Change) {
-		for i := 0; i < len(c.Records) && w.archives(c); i++ {
+		for i := 0; i < len(c.Records) && w.archives(c.Job); i++ {
 			w.row(w.archiveKey(c.Job), c.Job, c.Records[i].ID, w.record(&c.Records[i]))
 		}
 	}},
 	{"listed", "listings", []string{"job", "listing"}, func(w *rowWriter, c *model.Change) {
-		for i := 0; i < len(c.Records) && w.archives(c); i++ {
+		for i := 0; i < len(c.Records) && w.archives(c.Job); i++ {
 			w.row(w.listingsKey(c.Job, c.Records[i].Status), c.Job, listing(PlaceOf(&c.Records[i])))
 		}
 	}},

@@ -14,6 +14,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"math/rand/v2"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,6 +30,8 @@ type Store struct {
 
 	config       Config
 	serverSource atomic.Int32
+	// filled has the jobs whose archives have been filled since limits were last applied.
+	filled sync.Map
 
 	meta, members, states, due, renewed, pauses, alerts, last, known, limits string
 	tallies, tallyTimes, stored, pools, poolLines                            string
