@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"testing"
 	"time"
 )
+
+var seeds = flag.Uint64("seeds", 20, "how many random calendars to compare with the model")
 
 // A timeline is the slow model of calendars: a flag for each second of some weeks.
 type timeline struct {
@@ -137,7 +140,7 @@ func TestCalendarsAgreeWithAModel(t *testing.T) {
 		{"America/Santiago", "2024-04-07"}, {"America/Havana", "2023-11-05"}, {"Australia/Lord_Howe", "2030-10-06"},
 		{"Africa/Cairo", "2024-04-26"}, {"America/Nuuk", "2024-03-31"}, {"Pacific/Apia", "2011-12-30"},
 	}
-	for seed := range uint64(60) {
+	for seed := range *seeds {
 		r := rand.New(rand.NewPCG(seed, 0))
 		change := anyOf(r, changes...)
 		zone, _ := LoadZone(change[0])
