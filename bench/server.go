@@ -72,12 +72,13 @@ func (s *server) memory(ctx context.Context) float64 {
 // if none took half a millisecond. Redis counts time in which it was preempted.
 func (s *server) longestScript(ctx context.Context) (float64, error) { return s.longest(ctx, "eval") }
 
-// longest is longestScript for the commands with a prefix.
+// longest is longestScript for the commands with a prefix. It leaves out the
+// bench's own SLOWLOG RESET, which takes long to free a full log.
 func (s *server) longest(ctx context.Context, prefix string) (float64, error) {
 	entries, err := s.admin.SlowLogGet(ctx, 20_000).Result()
 	var slowest time.Duration
 	for _, entry := range entries {
-		if strings.HasPrefix(strings.ToLower(entry.Args[0]), prefix) {
+		if name := strings.ToLower(entry.Args[0]); name != "slowlog" && strings.HasPrefix(name, prefix) {
 			slowest = max(slowest, entry.Duration)
 		}
 	}
