@@ -47,7 +47,7 @@ type link struct {
 	mu         sync.Mutex
 	condition  condition
 	until      time.Time
-	trap       string // the next call that contains this loses its reply
+	trap       string // the next call that contains this, and takes effect, loses its reply
 	subscriber net.Conn
 }
 
@@ -116,7 +116,7 @@ func (l *link) deliver(commands [][]string, twice bool, answer chan<- []reply) {
 		time.Sleep(l.dice.mostlyShort(100 * time.Millisecond))
 		replies = l.server.serve(commands)
 	}
-	if l.trapped(commands) {
+	if !slices.ContainsFunc(replies, isError) && l.trapped(commands) {
 		return
 	}
 	switch fate, delay := l.fate(); fate {
@@ -143,6 +143,11 @@ func (l *link) trapped(commands [][]string) bool {
 	}
 	l.trap = ""
 	return true
+}
+
+func isError(r reply) bool {
+	_, is := r.(redisError)
+	return is
 }
 
 func mentions(commands [][]string, text string) bool {
