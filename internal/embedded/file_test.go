@@ -183,6 +183,9 @@ func TestAStoreWhoseFolderIsGoneFailsClosed(t *testing.T) {
 		}
 	}
 	check(t, os.Rename(folder, away))
+	if rdb.Set(t.Context(), "k", "unsaved", 0).Err() == nil { // It is in doubt, so its connection is closed with no cause.
+		t.Error("the first write was acknowledged")
+	}
 	refuses("with no folder")
 	open(t, folder).Close()
 	refuses("with another store's folder")
