@@ -265,7 +265,7 @@ func TestPlacesAndHoldsOnAStrictServer(t *testing.T) {
 	t.Parallel()
 	manual, err := os.ReadFile("../docs/redis.md")
 	check(t, err)
-	acl := []any{"ACL", "SETUSER", "least", "on", ">secret", "~" + prefix + "*", "&" + prefix + "*"}
+	acl := []any{"ACL", "SETUSER", "least", "on", ">secret", "resetchannels", "~" + prefix + "*", "&" + prefix + "*"}
 	for _, right := range regexp.MustCompile(`(?m)^  \+.*`).FindAllString(string(manual), -1) {
 		for command := range strings.FieldsSeq(strings.TrimSuffix(right, `\`)) {
 			acl = append(acl, command)
