@@ -102,7 +102,7 @@ func TestPause(t *testing.T) {
 	if status := b.awaitState(t, "tick", scheduler.StatePaused); status.Reason != "paused: migration" {
 		t.Errorf("the reason is %q", status.Reason)
 	}
-	paused := len(w.seen())
+	paused := time.Now()
 	redistest.Eventually(t, "ticks are skipped", func() bool {
 		skipped := b.awaitHistory(t, "tick", scheduler.RunSkipped, 1)
 		return skipped[len(skipped)-1].Ticks >= 2
@@ -112,8 +112,14 @@ func TestPause(t *testing.T) {
 
 	resumed := time.Now()
 	must(t, b.Resume(t.Context(), "tick"))
-	if run := w.await(paused + 1)[paused]; run.Scheduled.Before(resumed) {
-		t.Errorf("tick %v ran, though the job was paused until %v", run.Scheduled, resumed)
+	// A tick that was taken just before the pause may reach the witness at any time.
+	for n := 1; ; n++ {
+		tick := w.await(n)[n-1].Scheduled
+		if !tick.Before(resumed) {
+			break
+		} else if tick.After(paused) {
+			t.Errorf("tick %v ran, though the job was paused until %v", tick, resumed)
+		}
 	}
 }
 
