@@ -23,14 +23,20 @@ func Read(path string) (map[string]string, error) {
 	if path == "" {
 		return nil, nil
 	}
+	data, err := ReadBytes(path)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(data)
+}
+
+// ReadBytes returns the file as it is, if a run would read it. An error does not name the path.
+func ReadBytes(path string) ([]byte, error) {
 	data, err := readFile(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	if err != nil {
-		return nil, err
-	}
-	return decode(data)
+	return data, err
 }
 
 func readFile(path string) ([]byte, error) {
@@ -49,7 +55,8 @@ func readFile(path string) ([]byte, error) {
 // a comment, which would swallow the lines below it.
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-func decode(data []byte) (map[string]string, error) {
+// Decode returns the variables in a file's bytes. An error shows no value.
+func Decode(data []byte) (map[string]string, error) {
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
 	if err != nil {
 		return nil, err

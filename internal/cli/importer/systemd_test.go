@@ -118,6 +118,7 @@ func TestServicesThatAreDisabled(t *testing.T) {
 		"ExecStart=/bin/b 'c":                     "a quote that is not closed",
 		"ExecStart=":                              "has no ExecStart",
 		"EnvironmentFile=/a\nEnvironmentFile=/b":  "one env_file",
+		"EnvironmentFile=/":                       "not a regular file",
 		"RuntimeMaxSec=soon":                      "not a time span",
 		"ExecStartPost=/bin/b":                    "runs ExecStartPost once ExecStart has begun",
 		"ExecStart=/bin/b\nSuccessExitStatus=24":  "keep the later commands from running",

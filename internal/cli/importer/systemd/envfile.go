@@ -3,32 +3,13 @@ package systemd
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/solocron/solocron/internal/envfile"
 )
-
-// readEnvironmentFile returns a file's text. An error does not name the path.
-func readEnvironmentFile(path string) (string, error) {
-	var data []byte
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-	case !info.Mode().IsRegular() || info.Size() > maxFile:
-		// The file is not read, since a pipe could block. compareWithDotenv refuses it, as a run would.
-	default:
-		data, err = os.ReadFile(path)
-	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return string(data), err
-}
 
 const quotedPattern = `'[^']*'|"(?:[^"\\]|\\.)*"`
 
@@ -63,9 +44,9 @@ func parseEnvironmentFile(text string) map[string]string {
 	return variables
 }
 
-// compareWithDotenv fails unless a run would get just these variables from the file. An error shows no value.
-func compareWithDotenv(path string, want map[string]string) error {
-	got, err := envfile.Read(path)
+// compareWithDotenv fails unless a run would get just these variables from a file's bytes. An error shows no value.
+func compareWithDotenv(data []byte, want map[string]string) error {
+	got, err := envfile.Decode(data)
 	if err != nil {
 		return err
 	}

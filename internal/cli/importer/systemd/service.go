@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
+
+	"github.com/solocron/solocron/internal/envfile"
 )
 
 // defaultPath is the PATH that systemd gives a service.
@@ -85,21 +88,22 @@ func (c *conversion) readEnvironment() {
 	var inFile map[string]string
 	for _, s := range c.service.all("Service", "EnvironmentFile") {
 		path, optional := strings.CutPrefix(c.expand(c.service, s, s.value), "-")
-		text, err := readEnvironmentFile(filepath.Join(c.root, path))
+		data, err := envfile.ReadBytes(filepath.Join(c.root, path))
 		switch {
 		case optional && c.root != "" && errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(path, "*?["):
 			c.Notef(s.Place, "the optional EnvironmentFile %s does not exist, and is left out", path)
 		case c.EnvFile != "" || strings.ContainsAny(path, "*?["):
 			c.Disablef(s.Place, "a job has one env_file, so %s is not carried", path)
 		default:
-			c.EnvFile, inFile = path, parseEnvironmentFile(text)
+			c.EnvFile, inFile = path, parseEnvironmentFile(string(data))
 			if optional {
 				c.Notef(s.Place, "a run fails if its env_file is missing")
 			}
-			if err != nil {
+			// A file that is missing or private may be readable where the job runs. One that is refused is not.
+			if _, unreadable := errors.AsType[syscall.Errno](err); unreadable {
 				c.Notef(s.Place, "%s cannot be read here (%v): see that it means the same by dotenv's rules as by systemd's, "+
 					"and take out of env what it sets, since env overrides env_file, the reverse of systemd", path, err)
-			} else if err := compareWithDotenv(filepath.Join(c.root, path), inFile); err != nil {
+			} else if err := cmp.Or(err, compareWithDotenv(data, inFile)); err != nil {
 				c.Disablef(s.Place, "env_file reads %s by dotenv's rules, and not as systemd does: %v", path, err)
 			}
 		}
