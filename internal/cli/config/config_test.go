@@ -279,7 +279,7 @@ func manyJobs(n int) []byte {
 }
 
 func BenchmarkParse(b *testing.B) {
-	for _, n := range []int{10_000, maxJobs} {
+	for _, n := range []int{10_000, MaxJobs} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			text := manyJobs(n)
 			var c *Config

@@ -16,14 +16,14 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
-	if len(data) > maxSize {
+	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	if len(data) > MaxSize {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: errTooLarge}
 	}
 	return data, err
 }
 
-var errTooLarge = fmt.Errorf("a config may be at most %d MiB, with all that it includes", maxSize>>20)
+var errTooLarge = fmt.Errorf("a config may be at most %d MiB, with all that it includes", MaxSize>>20)
 
 // readRegular refuses a pipe, which could hold a reload up for ever. Its error
 // leaves out the path, which may have come from a variable.

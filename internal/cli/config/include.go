@@ -22,7 +22,7 @@ func (d *decoder) readIncludes(list *yaml.Node, base template) {
 		var paths []string
 		d.under("include", func() { paths = d.glob(n) })
 		for _, path := range paths {
-			if !seen[path] && d.size <= maxSize && !d.gaveUp {
+			if !seen[path] && d.size <= MaxSize && !d.gaveUp {
 				seen[path] = true
 				d.readIncluded(n, path, base)
 			}

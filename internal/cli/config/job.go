@@ -55,8 +55,8 @@ func (d *decoder) readJobs(doc document, base template) template {
 	}
 	d.under("jobs", func() {
 		d.needMapping(doc.jobs)
-		if doc.jobs != nil && len(d.config.Jobs)+len(doc.jobs.Content)/2 > maxJobs {
-			d.errorf(doc.jobs, "a config may have at most %d jobs", maxJobs)
+		if doc.jobs != nil && len(d.config.Jobs)+len(doc.jobs.Content)/2 > MaxJobs {
+			d.errorf(doc.jobs, "a config may have at most %d jobs", MaxJobs)
 			d.incomplete = true
 			return
 		}

@@ -1,16 +1,12 @@
 package config
 
-import (
-	"gopkg.in/yaml.v3"
-
-	"github.com/solocron/solocron/internal/cli/importer/draft"
-)
+import "gopkg.in/yaml.v3"
 
 const (
-	// maxSize bounds the bytes of a config with all that it includes. An import
-	// has the same limits, so that it writes no config that is too large to load.
-	maxSize = draft.MaxSize
-	maxJobs = draft.MaxJobs
+	// MaxSize bounds the bytes of a config with all that it includes.
+	MaxSize = 32 << 20
+	// MaxJobs bounds its jobs.
+	MaxJobs = 100_000
 
 	// maxProblems is where a load gives up. A problem in an anchor or a default
 	// counts at each use, since each costs time.
@@ -24,7 +20,7 @@ const (
 	nodeWeight    = 16
 	freeWeight    = 8 << 20
 	weightPerByte = 128
-	maxWeight     = 16 * maxSize
+	maxWeight     = 16 * MaxSize
 )
 
 // weigh returns the weight of a node that has no alias left in it.

@@ -136,11 +136,11 @@ func TestLimits(t *testing.T) {
 		bomb += fmt.Sprintf("x-%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
 	}
 	crowd := []byte("jobs:\n")
-	for i := range maxJobs + 1 {
+	for i := range MaxJobs + 1 {
 		crowd = fmt.Appendf(crowd, " %d:\n", i)
 	}
 	for want, text := range map[string]string{
-		"aliases and defaults written out": bomb, "at most 32 MiB": strings.Repeat("#", maxSize+1), "at most 100000 jobs": string(crowd),
+		"aliases and defaults written out": bomb, "at most 32 MiB": strings.Repeat("#", MaxSize+1), "at most 100000 jobs": string(crowd),
 	} {
 		_, err := Parse("config.yaml", []byte(text), Options{})
 		wantProblems(t, err, want)

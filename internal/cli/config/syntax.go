@@ -19,7 +19,7 @@ import (
 // file is not YAML that can be walked.
 func (d *decoder) parse(data []byte) *yaml.Node {
 	start := &yaml.Node{Line: 1, Column: 1}
-	if d.size += len(data); d.size > maxSize {
+	if d.size += len(data); d.size > MaxSize {
 		d.errorf(start, "%v", errTooLarge)
 		return nil
 	}

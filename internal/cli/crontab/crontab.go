@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/solocron/solocron/internal/cli/config"
 	"github.com/solocron/solocron/internal/cli/importer/draft"
 	"github.com/solocron/solocron/internal/schedule"
 )
@@ -103,7 +104,7 @@ type parser struct {
 }
 
 func (p *parser) read(text string) error {
-	if len(text) > draft.MaxSize {
+	if len(text) > config.MaxSize {
 		return fmt.Errorf("%s: %w", p.file, draft.ErrTooLarge)
 	}
 	if strings.TrimSpace(text) == "" {
@@ -120,7 +121,7 @@ func (p *parser) read(text string) error {
 		if len(errs) == maxErrors {
 			return errors.Join(append(errs, fmt.Errorf("%s: gave up after %d errors", p.file, maxErrors))...)
 		}
-		if p.size > draft.MaxSize || len(p.jobs) > draft.MaxJobs {
+		if p.size > config.MaxSize || len(p.jobs) > config.MaxJobs {
 			return fmt.Errorf("%s:%d: %w", p.file, p.line, draft.ErrTooLarge)
 		}
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/solocron/solocron/internal/cli/config"
 	"github.com/solocron/solocron/internal/cli/crontab"
-	"github.com/solocron/solocron/internal/cli/importer/draft"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler"
 )
@@ -344,7 +343,7 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 		{text: " \n", want: "the file is empty"},
 		{text: strings.Repeat("x\n", 50), want: "gave up after 20"},
 		{text: variables.String(), want: "tab:1001: more than 1000 variables"},
-		{text: strings.Repeat("#", draft.MaxSize+1), want: "32 MiB"},
+		{text: strings.Repeat("#", config.MaxSize+1), want: "32 MiB"},
 		{text: "A=" + strings.Repeat("x", 1<<16) + strings.Repeat("\n@daily a", 1000), want: "32 MiB"},
 	} {
 		yaml, _, err := crontab.Convert("tab", []byte(tc.text), crontab.Options{System: tc.system})

@@ -62,7 +62,7 @@ func Import(paths []string, opts Options) (Result, error) {
 		if len(errs) == maxErrors || b.size > maxSize {
 			break
 		}
-		if len(b.Jobs) > draft.MaxJobs {
+		if len(b.Jobs) > config.MaxJobs {
 			return Result{}, draft.ErrTooLarge
 		}
 	}

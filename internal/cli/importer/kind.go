@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/solocron/solocron/internal/cli/importer/draft"
+	"github.com/solocron/solocron/internal/cli/config"
 )
 
 // A Kind is a scheduler whose files can be imported.
@@ -125,7 +125,7 @@ var jobMarks = map[Kind][]string{Kubernetes: {" jobTemplate:", `"jobTemplate":`}
 
 // hasTooManyJobs takes a moment, where to parse such a file takes a minute and gigabytes.
 func hasTooManyJobs(kind Kind, text string) bool {
-	return slices.ContainsFunc(jobMarks[kind], func(mark string) bool { return strings.Count(text, mark) > draft.MaxJobs })
+	return slices.ContainsFunc(jobMarks[kind], func(mark string) bool { return strings.Count(text, mark) > config.MaxJobs })
 }
 
 func isINI(text string) bool { return iniStart.MatchString(text) }

@@ -9,14 +9,11 @@ import (
 	"unicode"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/solocron/solocron/internal/cli/config"
 )
 
 const (
-	// MaxSize is the most bytes that a config may have.
-	MaxSize = 32 << 20
-	// MaxJobs is the most jobs that it may have.
-	MaxJobs = 100_000
-
 	// SMTPVariable names the mail server of an imported config, which defaults to DefaultSMTP.
 	SMTPVariable = "SOLOCRON_SMTP_URL"
 	// DefaultSMTP is the mail server that cron itself would use.
@@ -31,12 +28,12 @@ const (
 )
 
 // ErrTooLarge is the error for jobs that no config can hold.
-var ErrTooLarge = fmt.Errorf("the config would pass the limit of %d MiB and %d jobs", MaxSize>>20, MaxJobs)
+var ErrTooLarge = fmt.Errorf("the config would pass the limit of %d MiB and %d jobs", config.MaxSize>>20, config.MaxJobs)
 
 // Render writes the config, with its notes as comments. It names no Redis. The
 // lines are those at which each job begins.
 func (c *Config) Render() (data []byte, lines []int, err error) {
-	if len(c.Jobs) > MaxJobs {
+	if len(c.Jobs) > config.MaxJobs {
 		return nil, nil, ErrTooLarge
 	}
 	var w writer
@@ -68,7 +65,7 @@ func (c *Config) Render() (data []byte, lines []int, err error) {
 		if err := w.encode(indent, entry); err != nil {
 			return nil, nil, j.Errorf("%v", err)
 		}
-		if w.out.Len() > MaxSize {
+		if w.out.Len() > config.MaxSize {
 			return nil, nil, ErrTooLarge
 		}
 	}
