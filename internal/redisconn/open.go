@@ -25,12 +25,15 @@ import (
 
 // Options says where Redis is and how to log in. Username and Password each
 // override the URL's.
+//
+// No method of Options may name a type of go-redis. Each package that uses a config would
+// then compile wrappers for all of redis.Client's methods, which takes seconds.
 type Options struct {
 	URL, Username, Password string
 	// PasswordFile, if it is set, is where Password came from. It is read again
 	// for each connection, so that the password can be rotated.
 	PasswordFile string
-	TLS          struct{ CAFile, CertFile, KeyFile string }
+	TLS          tlsfiles.Files
 }
 
 const (
@@ -57,9 +60,9 @@ func Open(o Options) (redis.UniversalClient, error) {
 	case err != nil:
 		return nil, err
 	case t.sentinel != nil:
-		return o.openSentinel(t.sentinel)
+		return openSentinel(o, t.sentinel)
 	case t.cluster != nil:
-		return o.openCluster(t.cluster)
+		return openCluster(o, t.cluster)
 	}
 	if err := o.apply(&t.single.Username, &t.single.Password, t.single.TLSConfig); err != nil {
 		return nil, err
@@ -79,7 +82,7 @@ func newClient(c *redis.Options) *redis.Client {
 	return rdb
 }
 
-func (o Options) openSentinel(c *redis.FailoverOptions) (redis.UniversalClient, error) {
+func openSentinel(o Options, c *redis.FailoverOptions) (redis.UniversalClient, error) {
 	if err := o.apply(&c.Username, &c.Password, c.TLSConfig); err != nil {
 		return nil, err
 	}
@@ -102,7 +105,7 @@ func (o Options) openSentinel(c *redis.FailoverOptions) (redis.UniversalClient, 
 	return rdb, nil
 }
 
-func (o Options) openCluster(c *redis.ClusterOptions) (redis.UniversalClient, error) {
+func openCluster(o Options, c *redis.ClusterOptions) (redis.UniversalClient, error) {
 	if err := o.apply(&c.Username, &c.Password, c.TLSConfig); err != nil {
 		return nil, err
 	}
@@ -119,14 +122,13 @@ func (o Options) openCluster(c *redis.ClusterOptions) (redis.UniversalClient, er
 // nil without TLS.
 func (o Options) apply(username, password *string, config *tls.Config) error {
 	*username, *password = cmp.Or(o.Username, *username), cmp.Or(o.Password, *password)
-	files := tlsfiles.Files(o.TLS)
-	if config == nil && files.CAFile+files.CertFile+files.KeyFile != "" {
+	if config == nil && o.TLS != (tlsfiles.Files{}) {
 		return errors.New("redis.tls is set, but the URL does not use TLS: start it with rediss")
 	}
-	if err := files.Validate(); err != nil {
+	if err := o.TLS.Validate(); err != nil {
 		return fmt.Errorf("redis.tls %w", err)
 	}
-	if err := files.Configure(config); err != nil {
+	if err := o.TLS.Configure(config); err != nil {
 		return fmt.Errorf("redis.tls.%w", err)
 	}
 	return nil

@@ -106,9 +106,9 @@ func (d *decoder) checkTLS(n *yaml.Node, r Redis) {
 	at := &decoder{loader: d.loader, file: d.file, keys: []string{"redis", "tls"}}
 	url := strings.ToLower(strings.TrimSpace(r.URL))
 	switch {
-	case r.TLS == Redis{}.TLS:
-	case (r.TLS.CertFile == "") != (r.TLS.KeyFile == "") && (at.expands() || !hasVariable(n)):
-		at.errorf(n, "needs both cert_file and key_file, or neither")
+	case r.TLS == tlsfiles.Files{}:
+	case r.TLS.Validate() != nil && (at.expands() || !hasVariable(n)):
+		at.errorf(n, "%v", r.TLS.Validate())
 	case d.Expand != nil && !d.Expand("redis.url"): // the file's URL may not be the one in use
 	case redisconn.CheckURL(url) == nil && !redisconn.Embedded(url) && !strings.HasPrefix(url, "rediss"):
 		at.errorf(n, "is set, but the URL does not use TLS: start it with rediss")

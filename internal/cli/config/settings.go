@@ -30,7 +30,7 @@ type Redis struct {
 	PasswordFile string
 	WaitReplicas int
 	Durable      bool
-	TLS          struct{ CAFile, CertFile, KeyFile string }
+	TLS          tlsfiles.Files
 	MuteWarnings []string
 }
 
