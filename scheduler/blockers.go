@@ -42,6 +42,12 @@ func (s *Scheduler) redisBlockers() []model.Blocker {
 			Cause:  "Redis is out of memory, so no run can start",
 			Remedy: "raise maxmemory, or lower jobs' history and output_limit, which frees memory at once",
 		}}
+	case redisconn.Private(s.store.Client):
+		return []model.Blocker{{
+			Kind: model.BlockedByRedis, Since: s.engine.UnreadySince(),
+			Cause:  "the replica cannot use its embedded store, and starts nothing: " + err.Error(),
+			Remedy: "mend the store's folder or disk, as the cause says; the replica keeps trying",
+		}}
 	default:
 		return []model.Blocker{{
 			Kind: model.BlockedByRedis, Since: s.engine.UnreadySince(),

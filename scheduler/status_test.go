@@ -4,9 +4,14 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/solocron/solocron/internal/embedded"
 
 	"github.com/redis/go-redis/v9"
 
@@ -59,6 +64,27 @@ func TestStatusSaysSinceWhenRedisIsAway(t *testing.T) {
 	defer proxy.Heal()
 	if b := r.awaitBlocker(t, scheduler.BlockedByRedis); !b.Since.After(before.Replicas[0].StartedAt) {
 		t.Errorf("the outage is said to have begun at %v, when the replica started", b.Since)
+	}
+}
+
+func TestStatusSaysThatAnEmbeddedStoresFolderHasGone(t *testing.T) {
+	t.Parallel()
+	folder, away := filepath.Join(t.TempDir(), "data"), filepath.Join(t.TempDir(), "away")
+	store, err := embedded.Open(folder)
+	must(t, err)
+	t.Cleanup(store.Close)
+	r := start(t, store.Client(), scheduler.Config{})
+	ready(t, r)
+	must(t, os.Rename(folder, away))
+	defer func() { must(t, os.Rename(away, folder)) }()
+
+	var b scheduler.Blocker
+	redistest.Eventually(t, "the blocker names the cause", func() bool {
+		b = r.awaitBlocker(t, scheduler.BlockedByRedis)
+		return strings.Contains(b.Cause, "file is gone")
+	})
+	if strings.Contains(b.Cause, "free space") || strings.Contains(b.Remedy, "Redis") || !strings.Contains(b.Remedy, "folder") {
+		t.Errorf("the blocker is %+v", b)
 	}
 }
 

@@ -159,12 +159,14 @@ func (f *file) apply(changes []change, now time.Time) error {
 	return err
 }
 
+var errMoved = errors.New("was deleted, moved or replaced")
+
 // checkPath fails if the file is no longer at its path. Its lock then keeps out
 // no second store, and the next start would not find what was written.
 func (f *file) checkPath() error {
 	info, err := os.Stat(f.db.Path())
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(info, f.identity) {
-		return fmt.Errorf("%s was deleted, moved or replaced: move it back, or restart the replica", f.db.Path())
+		return fmt.Errorf("%s %w: move it back, or restart the replica", f.db.Path(), errMoved)
 	}
 	return err
 }

@@ -55,13 +55,21 @@ func (s *Store) converse(c *conn) {
 		}
 		// To refuse the rest of a MULTI would leave the connection inside it.
 		if err := s.disk.retry(); err != nil && !session.inMulti {
-			c.refuse(redisconn.NoDisk + " " + err.Error())
+			c.refuse(refusal(err))
 			continue
 		}
 		c.replying.Store(true)
 		s.keys.execute(session, command)
 		c.replying.Store(false)
 	}
+}
+
+// refusal is the error reply for a save that has failed. Its first word tells a client the cause.
+func refusal(err error) string {
+	if errors.Is(err, errMoved) {
+		return redisconn.NoFile + " " + err.Error()
+	}
+	return redisconn.NoDisk + " " + err.Error()
 }
 
 func readCommand(r *bufio.Reader) (command []string, ok bool) {

@@ -25,6 +25,8 @@ const (
 
 	// NoDisk starts the error of an embedded store that cannot write its file.
 	NoDisk = "NODISK"
+	// NoFile starts that of one whose file is no longer at its path.
+	NoFile = "NOFILE"
 
 	folderPrefix = EmbeddedURL + ":"
 )

@@ -17,6 +17,7 @@ var causes = []struct {
 	explanation string
 }{
 	{[]string{NoDisk}, "the embedded store cannot write its file, and refuses every call until it can: free space on its disk"},
+	{[]string{NoFile}, "the embedded store's file is gone from its folder, so it refuses every call"},
 	{[]string{"WRONGPASS", "invalid password"}, "wrong password or user name for Redis"},
 	{[]string{"NOAUTH"}, "Redis or its Sentinel needs a password: set redis.password, or put it in the URL"},
 	{[]string{"without any password configured"}, "a password was given, but Redis has none"},
