@@ -213,7 +213,8 @@ func (d *directory) lackOfReplicas(jobs []JobStatus) []model.Blocker {
 			st = &model.State{Due: job.stock.Oldest}
 		}
 		b, lacks := d.lackOf(job.Job, st)
-		if !lacks && late {
+		// More replicas would not end a roll call or the wait after one, which have blockers of their own.
+		if !lacks && late && d.Now >= d.RollCallEnd && !d.awaits(job.Job) {
 			blockers = append(blockers, backlog(job))
 		}
 		if !lacks {

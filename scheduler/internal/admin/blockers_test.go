@@ -26,6 +26,7 @@ type scene struct {
 	a, b    *model.Member
 	states  map[string]*model.State
 	holders map[string]*lease.Holder
+	stocks  map[string]store.Stock
 }
 
 func newScene() *scene {
@@ -49,11 +50,19 @@ func (s *scene) openRollCall(start int) { s.Epoch, s.RollCallEnd = int64(at(star
 
 func (s *scene) queue(job string, ready int) { s.states[job].Queue = []model.Item{{Ready: at(ready)}} }
 
+// fallBehind gives the job brief a stored schedule that is a minute late.
+func (s *scene) fallBehind() {
+	s.get("brief").Each = model.EachStored
+	s.stocks = map[string]store.Stock{"brief": {Total: 1, Overdue: 1, Oldest: at(-60)}}
+}
+
 // summary gives each blocker as its kind, its span in seconds from now, its jobs and its replicas.
 func (s *scene) summary() (lines []string) {
 	var jobs []JobStatus
 	for _, j := range s.getAll(s.names()) {
-		jobs = append(jobs, s.describe(j, store.JobHistory{State: s.states[j.Name]}, s.holders[j.Name]))
+		status := s.describe(j, store.JobHistory{State: s.states[j.Name]}, s.holders[j.Name])
+		status.stock = s.stocks[j.Name]
+		jobs = append(jobs, status)
 	}
 	for _, b := range s.blockers(*s.a, jobs, nil) {
 		span := fmt.Sprint(b.Since.Sub(now).Seconds(), "..")
@@ -115,6 +124,21 @@ func TestBlockers(t *testing.T) {
 			s.a.Full = true
 			s.queue("brief", -5)
 		}, nil},
+		"stored schedules are late": {(*scene).fallBehind, []string{"backlog -60.. [brief] []"}},
+		"stored schedules are late for a roll call": {func(s *scene) {
+			s.fallBehind()
+			s.openRollCall(-1)
+		}, []string{"roll_call -1..1 [*] []"}},
+		"stored schedules wait for a replica that a restore has left unlisted": {func(s *scene) {
+			s.fallBehind()
+			s.openRollCall(-10)
+			s.SilentUntil = at(3590)
+		}, []string{"silent_replica -10..3590 [brief slow] []"}},
+		"stored schedules are late after their own wait for a silent replica": {func(s *scene) {
+			s.fallBehind()
+			s.openRollCall(-40)
+			s.SilentUntil = at(3560)
+		}, []string{"backlog -60.. [brief] []", "silent_replica -40..3560 [slow] []"}},
 		"a replica is too old for a job": {func(s *scene) {
 			s.b.Format, s.a.ConfigSince, s.get("slow").Format = 0, at(-100), model.Format
 		}, []string{"rollout -100.. [slow] [b]"}},
