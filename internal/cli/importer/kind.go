@@ -91,6 +91,7 @@ var (
 	jobHeading   = regexp.MustCompile(`(?mi)^[ \t]*\[\s*job-`)
 	iniStart     = regexp.MustCompile(`^(\s|[#;].*\n)*\[`)
 	cronJobKind  = regexp.MustCompile(`kind["']?\s*:\s*["']?CronJob`)
+	batchAPI     = regexp.MustCompile(`apiVersion["']?\s*:\s*["']?batch/`)
 )
 
 // kindOf tells the kind from the file's text, or returns "". A file that was only found in
@@ -102,7 +103,8 @@ func (f file) kindOf(text string) Kind {
 		return Crontab
 	case !f.named && (!isData || strings.HasPrefix(text, "#!") || strings.Contains(text, "\x00")):
 		return ""
-	case strings.Contains(text, "CronJob") && cronJobKind.MatchString(text):
+	case strings.Contains(text, "CronJob") && cronJobKind.MatchString(text),
+		strings.Contains(text, "jobTemplate") && batchAPI.MatchString(text): // Its kind may be misspelt.
 		return Kubernetes
 	case strings.Contains(text, "ofelia.job-") && strings.Contains(text, "services"):
 		return Ofelia

@@ -109,6 +109,21 @@ func TestACronJobThatIsDefinedTwiceRunsOnce(t *testing.T) {
 	r.wantSummary("3 imported, 1 of them disabled")
 }
 
+func TestACronJobWithAMisspeltKindIsRefused(t *testing.T) {
+	for line, want := range map[string]string{"kind: Cronjob": `"Cronjob"`, "kind: CornJob": `"CornJob"`, "knid: CronJob": `""`} {
+		write(t, map[string]string{"a.yaml": strings.Replace(cronJob("", "", ""), "kind: CronJob", line, 1)})
+		for _, path := range []string{"a.yaml", "."} {
+			_, err := importer.Import([]string{path}, importer.Options{})
+			if err == nil || !strings.Contains(err.Error(), "a.yaml:1: this looks like a CronJob, but its kind is "+want) {
+				t.Errorf("%s, in %s: got %v", line, path, err)
+			}
+		}
+	}
+
+	foreign := strings.NewReplacer("batch/v1", "example.com/v1", "CronJob", "Backup").Replace(cronJob("", "", ""))
+	importFolder(t, map[string]string{"a.yaml": cronJob("", "", "") + "---\n" + foreign}).wantNote("stay with Kubernetes: Backup")
+}
+
 func TestJSONThatIsNotYAML(t *testing.T) {
 	const list = `{"kind":"CronJob","metadata":{"name":"a"},"spec":{"schedule":"CRON_TZ=UTC 0 3 * * *","jobTemplate":{"spec":{"template":{"spec":
 		{"containers":[{"image":"i","command":["\ud83d\udd14 \\ud83d\\udd14"]}]}}}}}}`

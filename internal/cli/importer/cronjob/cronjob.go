@@ -37,6 +37,8 @@ func Read(file, text string) (draft.Config, error) {
 					return err
 				}
 			}
+		case seemsMeant(object, kind):
+			return draft.Place{File: file, Line: object.Line}.Errorf("this looks like a CronJob, but its kind is %.60q: write kind: CronJob", kind)
 		case kind == "Template":
 			return draft.Place{File: file, Line: object.Line}.Errorf("an OpenShift template has parameters to fill in: import what oc process prints")
 		case object.Tag != "!!null":
@@ -61,6 +63,14 @@ func Read(file, text string) (draft.Config, error) {
 	notef("a CronJob with no startingDeadlineSeconds catches up a tick for an hour, not for ever, and the wait between retries grows to 1h, not 6m")
 	notef("a CronJob's time that daylight saving skips still ticks, and one that it repeats ticks once")
 	return config, err
+}
+
+// seemsMeant reports whether an object of another kind is a CronJob with a slip in its kind.
+// Only in Kubernetes's own batch API does a jobTemplate prove that.
+func seemsMeant(object *yaml.Node, kind string) bool {
+	api := tree.Text(tree.Get(object, "apiVersion"))
+	hasTemplate := tree.Get(tree.Get(object, "spec"), "jobTemplate") != nil
+	return strings.EqualFold(kind, "CronJob") || hasTemplate && (api == "" || strings.HasPrefix(api, "batch/"))
 }
 
 // A reader takes the fields out of one CronJob as it deals with them.
