@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
+
 	"github.com/spf13/cobra"
 
 	"github.com/solocron/solocron/internal/cli/client"
@@ -67,7 +69,7 @@ func auditTable(entries []scheduler.AuditEntry) *table.Table {
 	t := table.New("TIME", "BY", "ACTION", "JOB", "REPLICA", "RUN", "DETAIL")
 	cell := func(text string) table.Cell { return table.Plain(cmp.Or(text, "-")) }
 	for _, e := range entries {
-		job := strings.TrimSuffix(e.Job+"@"+e.Key, "@")
+		job := jobname.Instance(e.Job, e.Key)
 		t.Add(cell(e.Time.Format(time.RFC3339)), cell(e.By), cell(string(e.Action)), cell(job), cell(e.Replica), cell(e.RunID), table.Plain(e.Detail))
 	}
 	return t

@@ -63,9 +63,6 @@ func statusCell(status scheduler.RunStatus) table.Cell {
 	return table.Cell{Text: string(status), Style: statusStyles[runstatus.Status(status).Color()]}
 }
 
-// instanceName returns the name of the job or the instance that has a run.
-func instanceName(run scheduler.Run) string { return strings.TrimSuffix(run.Job+"@"+run.Key, "@") }
-
 // paramsText writes params in the order of their names, with long values cut.
 func paramsText(params map[string]string) string {
 	var pairs []string

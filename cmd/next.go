@@ -9,12 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
+
 	"github.com/spf13/cobra"
 
 	"github.com/solocron/solocron/internal/cli/config"
 	"github.com/solocron/solocron/internal/cli/table"
 	"github.com/solocron/solocron/internal/schedule"
-	"github.com/solocron/solocron/internal/suggest"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -152,10 +153,7 @@ func scheduledJob(jobs []scheduler.Job, name string) (scheduler.Job, error) {
 	}
 	i := slices.Index(names, family)
 	if i < 0 {
-		if near := suggest.Nearest(family, names); near != "" {
-			return scheduler.Job{}, fmt.Errorf("there is no job %q; did you mean %q?", family, near)
-		}
-		return scheduler.Job{}, fmt.Errorf("there is no job %q", family)
+		return scheduler.Job{}, errors.New(jobname.Unknown(family, names))
 	}
 	job := jobs[i]
 	switch job.Name = name; {

@@ -7,6 +7,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
+
 	"github.com/spf13/cobra"
 
 	"github.com/solocron/solocron/internal/cli/client"
@@ -90,7 +92,7 @@ func (a *app) awaitRecord(ctx context.Context, api *client.Client, id string, wh
 			return run, err
 		}
 		if interval == slowest && run.Status == scheduler.RunQueued {
-			if job, err := api.Job(ctx, instanceName(run)); err == nil && told != string(job.State) {
+			if job, err := api.Job(ctx, jobname.Instance(run.Job, run.Key)); err == nil && told != string(job.State) {
 				told = string(job.State)
 				fmt.Fprintln(a.stderr, table.Clean("queued: "+jobState(job)))
 			}

@@ -9,8 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
+
 	"github.com/solocron/solocron/jobs"
-	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/store"
 )
 
@@ -28,7 +29,7 @@ func check(j Job) []*JobError {
 			faults = append(faults, &JobError{j.Name, setting, index, err})
 		}
 	}
-	fault("name", 0, jobset.CheckName(j.Name))
+	fault("name", 0, jobname.Check(j.Name))
 	if j.Lock != j.Name && j.Lock != "" {
 		fault("lock", 0, checkLockName(j.Lock))
 	}
@@ -91,10 +92,10 @@ func isNil[T any](value T) bool {
 // checkLockName allows the lock of an instance too.
 func checkLockName(name string) error {
 	job, key, ofInstance := strings.Cut(name, "@")
-	if err := jobset.CheckName(job); err != nil || !ofInstance {
+	if err := jobname.Check(job); err != nil || !ofInstance {
 		return err
 	}
-	return jobset.CheckName(key)
+	return jobname.Check(key)
 }
 
 func within[T int | time.Duration](v, low, high T) error {

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/solocron/solocron/internal/jobname"
+
 	"github.com/solocron/solocron/internal/param"
 	"github.com/solocron/solocron/internal/placeholder"
-	"github.com/solocron/solocron/scheduler/internal/jobset"
 )
 
 // maxKeys bounds a list of instances, each of which has a timer on every replica.
@@ -30,7 +31,7 @@ func checkEach(j *Job, fault func(setting string, index int, err error)) {
 	}
 	listed := make(map[string]bool, len(each.Keys))
 	for i, key := range each.Keys {
-		if err := jobset.CheckName(key); err != nil {
+		if err := jobname.Check(key); err != nil {
 			fault("each", i, fmt.Errorf("a key %w", err))
 		} else if listed[key] {
 			fault("each", i, fmt.Errorf("lists %q twice", key))

@@ -6,8 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/solocron/solocron/internal/jobname"
+
 	"github.com/solocron/solocron/internal/schedule"
-	"github.com/solocron/solocron/scheduler/internal/jobset"
 )
 
 // Redis reads all the places of a pool for each grant, and a job's state has a success of each job that it needs.
@@ -27,7 +28,7 @@ func checkRelations(j *Job, fault func(setting string, index int, err error)) {
 		}
 	}
 	if j.Pool != (Pool{}) {
-		if err := jobset.CheckName(j.Pool.Name); err != nil {
+		if err := jobname.Check(j.Pool.Name); err != nil {
 			fault("pool", 0, fmt.Errorf("its name %w", err))
 		} else if err := within(j.Pool.Limit, 1, maxPoolLimit); err != nil {
 			fault("pool", 0, fmt.Errorf("its limit %w", err))

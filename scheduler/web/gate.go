@@ -8,8 +8,9 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/solocron/solocron/internal/jobname"
+
 	"github.com/solocron/solocron/internal/access"
-	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
@@ -50,7 +51,7 @@ func (n need) operation(r *http.Request) Operation {
 // jobNamed returns the job in the name of a job or an instance. It is empty for any
 // other text, which may mean more than one job, as * does.
 func jobNamed(name string) string {
-	if job, _ := model.SplitName(name); jobset.CheckName(job) == nil {
+	if job, _ := model.SplitName(name); jobname.Check(job) == nil {
 		return job
 	}
 	return ""

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/solocron/solocron/internal/jobname"
+
 	"github.com/solocron/solocron/internal/cli/importer/draft"
 )
 
@@ -16,7 +18,6 @@ var (
 	// column headings and diagrams that end the usual preambles.
 	notProse    = regexp.MustCompile(`(?i)^(-?(` + timeField + `\s+){3}|-?@\w+\s|(export\s+)?\w+\s*=|m\s+h\s+dom\s)`)
 	nameComment = regexp.MustCompile(`^name: ?(.+)`)
-	validName   = regexp.MustCompile(`^[\pL\p{Nd}][\pL\p{Nd}\pM._:-]{0,127}$`)
 )
 
 // A heading is the comments directly above a line.
@@ -30,7 +31,7 @@ func (p *parser) parseComment(line string) {
 	blank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
 	text := strings.Join(strings.FieldsFunc(strings.ToValidUTF8(strings.Trim(line, "# \t"), "\uFFFD"), blank), " ")
 	switch name := nameComment.FindStringSubmatch(text); {
-	case name != nil && validName.MatchString(name[1]):
+	case name != nil && jobname.Check(name[1]) == nil:
 		p.dropName()
 		p.heading.name, p.heading.nameLine = name[1], p.line
 	case name != nil:

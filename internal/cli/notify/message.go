@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
+
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler"
@@ -82,9 +84,7 @@ func occasion(alert scheduler.Alert) string {
 	return alert.Job + ": " + string(alert.Kind)
 }
 
-func instanceName(alert scheduler.Alert) string {
-	return strings.TrimSuffix(alert.Job+"@"+alert.Key, "@")
-}
+func instanceName(alert scheduler.Alert) string { return jobname.Instance(alert.Job, alert.Key) }
 
 // howItFailed returns the words that follow the job's name, such as "timed out".
 func howItFailed(run *scheduler.Run) string {

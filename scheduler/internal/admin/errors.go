@@ -4,7 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/solocron/solocron/internal/suggest"
+	"github.com/solocron/solocron/internal/jobname"
+
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
@@ -30,11 +31,7 @@ func Refuse(kind error, message string) error { return &refusal{kind, message} }
 
 // NoSuchJob returns an ErrNotFound that suggests the nearest of the known names.
 func NoSuchJob(name string, known []string) error {
-	message := fmt.Sprintf("there is no job %q", name)
-	if nearest := suggest.Nearest(name, known); nearest != "" {
-		message += fmt.Sprintf("; did you mean %q?", nearest)
-	}
-	return Refuse(ErrNotFound, message)
+	return Refuse(ErrNotFound, jobname.Unknown(name, known))
 }
 
 func noSuchInstance(job, key string) error {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
+
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
@@ -146,7 +148,7 @@ func (d *directory) hostWarnings() (warnings []string) {
 			continue
 		}
 		named[m.Name]++
-		if err := jobset.CheckName(m.Name); err != nil && named[m.Name] == 1 {
+		if err := jobname.Check(m.Name); err != nil && named[m.Name] == 1 {
 			warnings = append(warnings, fmt.Sprintf("replica %q runs no job with each: replica, since its name would be the key, which %v; set replica.name", m.Name, err))
 		} else if err == nil && named[m.Name] == 2 {
 			warnings = append(warnings, fmt.Sprintf("several live replicas are named %q, and only one of them runs each tick of a job with each: replica; set replica.name", m.Name))

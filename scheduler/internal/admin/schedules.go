@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
+
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -71,7 +73,7 @@ func specify(parser *jobset.Parser, family *jobset.Job, put Stored) (*jobset.Job
 	}
 	spec := *put.Spec
 	spec.Timezone = cmp.Or(spec.Timezone, family.Timezone)
-	if err := jobset.CheckName(put.Key); err != nil {
+	if err := jobname.Check(put.Key); err != nil {
 		return nil, fmt.Errorf("key: %w", err)
 	}
 	switch {

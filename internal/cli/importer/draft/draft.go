@@ -6,11 +6,15 @@
 package draft
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"time"
+	"unicode"
+
+	"github.com/solocron/solocron/internal/jobname"
 
 	"gopkg.in/yaml.v3"
 
@@ -156,13 +160,11 @@ func (j *Job) AddRobfigSchedule(at Place, expr string) {
 var (
 	everyValue = regexp.MustCompile(`^[*?](/1)?(,|$)`)
 	star       = regexp.MustCompile(`^[*?]`)
-	notInName  = regexp.MustCompile(`[^\pL\p{Nd}._:-]+`)
 )
 
 // Name returns the name of a job that is nearest to a text. It leaves room for a qualifier.
 func Name(text string) string {
-	if name := strings.Trim(fmt.Sprintf("%.120s", notInName.ReplaceAllString(text, "-")), "._:-"); name != "" {
-		return name
-	}
-	return "job"
+	words := strings.FieldsFunc(text, func(r rune) bool { return !jobname.Allows(r) })
+	name := strings.TrimLeftFunc(strings.Join(words, "-"), func(r rune) bool { return jobname.Check(string(r)) != nil })
+	return cmp.Or(strings.TrimRightFunc(fmt.Sprintf("%.120s", name), unicode.IsPunct), "job")
 }
