@@ -37,17 +37,17 @@ type AuditAction string
 
 // The actions.
 const (
-	AuditTrigger        AuditAction = "trigger"
-	AuditBackfill       AuditAction = "backfill"
-	AuditPause          AuditAction = "pause"
-	AuditResume         AuditAction = "resume"
-	AuditCancel         AuditAction = "cancel"
-	AuditRevoke         AuditAction = "revoke"
-	AuditForget         AuditAction = "forget"
-	AuditRestore        AuditAction = "restore"
-	AuditPutSchedule    AuditAction = "put_schedule"
-	AuditDeleteSchedule AuditAction = "delete_schedule"
-	AuditConfig         AuditAction = "config" // a job or a rule of access was added, changed or removed
+	AuditTrigger        = AuditAction(model.AuditTrigger)
+	AuditBackfill       = AuditAction(model.AuditBackfill)
+	AuditPause          = AuditAction(model.AuditPause)
+	AuditResume         = AuditAction(model.AuditResume)
+	AuditCancel         = AuditAction(model.AuditCancel)
+	AuditRevoke         = AuditAction(model.AuditRevoke)
+	AuditForget         = AuditAction(model.AuditForget)
+	AuditRestore        = AuditAction(model.AuditRestore)
+	AuditPutSchedule    = AuditAction(model.AuditPutSchedule)
+	AuditDeleteSchedule = AuditAction(model.AuditDeleteSchedule)
+	AuditConfig         = AuditAction(model.AuditConfig) // a job or a rule of access was added, changed or removed
 )
 
 // An AuditQuery selects entries of the audit trail, newest first.

@@ -77,7 +77,7 @@ func (j *Job) exceptions() schedule.Exceptions {
 	return e
 }
 
-func checkCalendars(j *Job, fault func(setting string, index int, err error)) {
+func checkCalendars(j *Job, fault faultFunc) {
 	if len(j.Except) > maxCalendars {
 		fault("except", maxCalendars, fmt.Errorf("may have at most %d calendars", maxCalendars))
 	}

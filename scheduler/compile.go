@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 
@@ -95,9 +94,12 @@ func compile(j *Job, namespace string, parser *jobset.Parser) (*jobset.Job, []*J
 			compiled.NotifyOn = append(compiled.NotifyOn, model.AlertKind(kind))
 		}
 	}
-	faults := append(check(*j), compileParams(j, compiled)...)
-	for _, fault := range parser.Parse(compiled) {
-		faults = append(faults, &JobError{j.Name, fault.Setting, fault.Index, fault.Err})
+	var faults []*JobError
+	fault := j.faultsInto(&faults)
+	check(j, fault)
+	compiled.Params = compileParams(j, fault)
+	for _, f := range parser.Parse(compiled) {
+		fault(f.Setting, f.Index, f.Err)
 	}
 	if compiled.Service || j.Pool != (Pool{}) || len(j.Needs)+len(j.OnFailure)+len(j.SkipExitCodes)+len(j.FinalExitCodes) > 0 {
 		compiled.Format = model.RelationFormat
@@ -109,7 +111,7 @@ func compile(j *Job, namespace string, parser *jobset.Parser) (*jobset.Job, []*J
 }
 
 // compileParams gives each fault the place of its param in the order of their names.
-func compileParams(j *Job, compiled *jobset.Job) (faults []*JobError) {
+func compileParams(j *Job, fault faultFunc) param.Set {
 	if len(j.Params) == 0 {
 		return nil
 	}
@@ -117,19 +119,10 @@ func compileParams(j *Job, compiled *jobset.Job) (faults []*JobError) {
 	for name, p := range j.Params {
 		rules[name] = param.Rule(p)
 	}
-	var found []*param.Fault
-	compiled.Params, found = param.Compile(rules)
-	for _, fault := range found {
-		index, _ := slices.BinarySearch(names, fault.Name)
-		faults = append(faults, &JobError{j.Name, "params", index, fault})
+	params, found := param.Compile(rules)
+	for _, f := range found {
+		index, _ := slices.BinarySearch(names, f.Name)
+		fault("params", index, f)
 	}
-	return faults
-}
-
-func joinFaults(faults []*JobError) error {
-	errs := make([]error, len(faults))
-	for i, fault := range faults {
-		errs[i] = fault
-	}
-	return errors.Join(errs...)
+	return params
 }

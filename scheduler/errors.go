@@ -40,3 +40,11 @@ func (e *JobError) Unwrap() error { return e.Err }
 func (e *JobError) Is(target error) bool {
 	return target == ErrInvalid && !errors.Is(e.Err, ErrConflict)
 }
+
+func joinFaults(faults []*JobError) error {
+	errs := make([]error, len(faults))
+	for i, fault := range faults {
+		errs[i] = fault
+	}
+	return errors.Join(errs...)
+}

@@ -12,11 +12,7 @@ import (
 // in Schedule, Timezone, Except and Shift.
 func (j Job) Next(after time.Time, n int) ([]time.Time, error) {
 	var faults []*JobError
-	fault := func(setting string, index int, err error) {
-		if err != nil {
-			faults = append(faults, &JobError{j.Name, setting, index, err})
-		}
-	}
+	fault := j.faultsInto(&faults)
 	checkCalendars(&j, fault)
 	parsed := jobset.Job{Expressions: j.Schedule, Timezone: j.Timezone}
 	parsed.Name, parsed.Except = j.Name, j.exceptions()

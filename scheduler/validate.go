@@ -21,14 +21,20 @@ const (
 	maxLockTTL     = 24 * time.Hour
 )
 
-// check finds the faults of one job, other than those of its schedule.
-func check(j Job) []*JobError {
-	var faults []*JobError
-	fault := func(setting string, index int, err error) {
+// A faultFunc notes a fault in a setting of one job, unless err is nil.
+type faultFunc func(setting string, index int, err error)
+
+// faultsInto returns a faultFunc that adds to a list.
+func (j *Job) faultsInto(faults *[]*JobError) faultFunc {
+	return func(setting string, index int, err error) {
 		if err != nil {
-			faults = append(faults, &JobError{j.Name, setting, index, err})
+			*faults = append(*faults, &JobError{j.Name, setting, index, err})
 		}
 	}
+}
+
+// check finds the faults of one job, other than those of its schedule.
+func check(j *Job, fault faultFunc) {
 	fault("name", 0, jobname.Check(j.Name))
 	if j.Lock != j.Name && j.Lock != "" {
 		fault("lock", 0, checkLockName(j.Lock))
@@ -65,11 +71,10 @@ func check(j Job) []*JobError {
 	if u, err := url.Parse(j.Ping); j.Ping != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		fault("ping", 0, errors.New("must be an http:// or https:// URL"))
 	}
-	checkCalendars(&j, fault)
-	checkEach(&j, fault)
-	checkParams(&j, fault)
-	checkRelations(&j, fault)
-	return faults
+	checkCalendars(j, fault)
+	checkEach(j, fault)
+	checkParams(j, fault)
+	checkRelations(j, fault)
 }
 
 func checkTask(task jobs.Task) error {

@@ -17,7 +17,7 @@ import (
 const maxKeys = 10_000
 
 // checkEach finds the faults of a job's Each, and of the settings that do not suit it.
-func checkEach(j *Job, fault func(setting string, index int, err error)) {
+func checkEach(j *Job, fault faultFunc) {
 	each := j.Each
 	if each.kind() == "" {
 		return
@@ -59,7 +59,7 @@ func checkEach(j *Job, fault func(setting string, index int, err error)) {
 }
 
 // checkParams finds what would keep a job's runs from having the params that they need.
-func checkParams(j *Job, fault func(setting string, index int, err error)) {
+func checkParams(j *Job, fault faultFunc) {
 	names := slices.Sorted(maps.Keys(j.Params))
 	for i, name := range names {
 		if j.Params[name].Required && len(j.Schedule) > 0 {

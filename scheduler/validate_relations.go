@@ -15,7 +15,7 @@ import (
 const maxPoolLimit, maxNeeds = 1000, 256
 
 // checkRelations finds the faults in how a job is tied to others, as far as the job alone shows them.
-func checkRelations(j *Job, fault func(setting string, index int, err error)) {
+func checkRelations(j *Job, fault faultFunc) {
 	checkOnce("then", j.Then, fault)
 	checkOnce("on_failure", j.OnFailure, fault)
 	checkOnce("needs", j.Needs, fault)
@@ -40,7 +40,7 @@ func checkRelations(j *Job, fault func(setting string, index int, err error)) {
 	}
 }
 
-func checkOnce(setting string, names []string, fault func(setting string, index int, err error)) {
+func checkOnce(setting string, names []string, fault faultFunc) {
 	named := make(map[string]bool, len(names))
 	for i, name := range names {
 		if named[name] {
@@ -50,7 +50,7 @@ func checkOnce(setting string, names []string, fault func(setting string, index 
 	}
 }
 
-func checkExitCodes(j *Job, fault func(setting string, index int, err error)) {
+func checkExitCodes(j *Job, fault faultFunc) {
 	skips := make(map[int]bool, len(j.SkipExitCodes))
 	for i, code := range j.SkipExitCodes {
 		fault("skip_exit_codes", i, within(code, 1, 255))
@@ -65,7 +65,7 @@ func checkExitCodes(j *Job, fault func(setting string, index int, err error)) {
 }
 
 // checkService refuses the settings that a service would seem to follow, and would not.
-func checkService(j *Job, fault func(setting string, index int, err error)) {
+func checkService(j *Job, fault faultFunc) {
 	for _, setting := range []struct {
 		key string
 		set bool
