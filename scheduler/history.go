@@ -90,7 +90,7 @@ func (s *Scheduler) Recent(ctx context.Context, jobs []string, n int) (map[strin
 
 // Record returns a run by its id, from the moment it is queued.
 func (s *Scheduler) Record(ctx context.Context, runID string) (Run, error) {
-	r, previous, err := s.admin.Attempt(ctx, runID)
+	r, previous, err := s.admin.Record(ctx, runID)
 	if err != nil {
 		return Run{}, err
 	}

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -264,18 +265,14 @@ func (d *directory) lackOf(j *jobset.Job, st *model.State) (b model.Blocker, lac
 // rollout tells of the members that do not know a format.
 func (d *directory) rollout(format int) model.Blocker {
 	b := model.Blocker{
-		Kind:   model.BlockedByRollout,
+		Kind: model.BlockedByRollout, Replicas: d.olderThan(format),
 		Cause:  fmt.Sprintf("some jobs need a release that knows format %d, and not every replica has one", format),
 		Remedy: "upgrade or stop those replicas; if one is dead, run: solocron replica forget NAME",
 	}
 	for _, m := range d.Members {
-		if m.Format < format {
-			b.Replicas = append(b.Replicas, m.Name)
-		}
 		// The wait can have begun with any member's arrival or reload, so this is the latest.
 		b.Since = max(b.Since, m.Joined, m.ConfigSince)
 	}
-	b.Replicas = sortedSet(b.Replicas)
 	return b
 }
 
@@ -298,4 +295,41 @@ func (d *directory) waitingSince(st *model.State) model.Millis {
 func sortedSet(names []string) []string {
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// backlog tells of a job whose stored instances are late, though replicas have room.
+func backlog(job JobStatus) model.Blocker {
+	return model.Blocker{
+		Kind: model.BlockedByBacklog, Since: job.stock.Oldest, Jobs: []string{job.Job.Name},
+		Cause:  fmt.Sprintf("job %s has %s overdue, and replicas start the oldest first", job.Job.Name, count(job.stock.Overdue, "stored schedule")),
+		Remedy: "it ends by itself while runs end; to end it sooner, add a replica or raise max_running, and spread the ticks with jitter",
+	}
+}
+
+// missingJobs tells of stored schedules that are due, and whose job no replica has.
+func (a *Admin) missingJobs(ctx context.Context, d *directory) (blockers []model.Blocker, err error) {
+	names := slices.DeleteFunc(sortedSet(d.StoredJobs), func(name string) bool {
+		j := d.definition(name)
+		return j != nil && j.Each == model.EachStored
+	})
+	stocks, err := a.store.Stocks(ctx, d.Now.Add(-backlogAfter), names)
+	for _, name := range names {
+		if stock := stocks[name]; stock.Overdue > 0 {
+			blockers = append(blockers, model.Blocker{
+				Kind: model.BlockedByMissingJob, Since: stock.Oldest, Jobs: []string{name},
+				Cause:  fmt.Sprintf("Redis has %s of job %s, which no replica has with each: stored", count(stock.Total, "stored schedule"), name),
+				Remedy: "put the job back in the config, and they go on; or delete them, starting from: solocron schedule list " + name,
+			})
+		}
+	}
+	return blockers, err
+}
+
+// absentHost tells of an instance whose replica is away.
+func absentHost(j *jobset.Job, st *model.State) model.Blocker {
+	return model.Blocker{
+		Kind: model.BlockedByHost, Until: j.HostDeadline(st.Host), Replicas: []string{j.Key},
+		Cause:  "replica " + j.Key + " is not running, and no other can do its work",
+		Remedy: "start it or, if it is gone for good, run: solocron replica forget " + j.Key,
+	}
 }

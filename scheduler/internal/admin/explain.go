@@ -54,7 +54,7 @@ func (d *directory) explain(j *jobset.Job, st *model.State, holder *lease.Holder
 	case j.Each == model.EachReplica && st.Absence != nil:
 		return Disabled, "run_on no longer matches its replica"
 	case j.Format > d.Members.Format():
-		return Waiting, "for the rollout to end: it has settings that these replicas are too old for: " + d.olderThan(j.Format)
+		return Waiting, "for the rollout to end: it has settings that these replicas are too old for: " + strings.Join(d.olderThan(j.Format), ", ")
 	case next != nil && next.Ready > d.Now && next.Cause == model.ByCleanup:
 		return Waiting, fmt.Sprintf("for its cleanup: attempt %d is due at %s", next.Attempt, next.Ready.Time().Format(time.RFC3339))
 	case next != nil && next.Ready > d.Now && next.Cause == model.ByService:
@@ -128,15 +128,13 @@ func (d *directory) explainNeeds(j *jobset.Job, st *model.State) (Activity, stri
 }
 
 // olderThan names the members that do not know a format.
-func (d *directory) olderThan(format int) string {
-	var names []string
+func (d *directory) olderThan(format int) (names []string) {
 	for _, m := range d.Members {
 		if m.Format < format {
 			names = append(names, m.Name)
 		}
 	}
-	slices.Sort(names)
-	return strings.Join(names, ", ")
+	return sortedSet(names)
 }
 
 // whyNoReplica says why no replica can start a job, if that is for good or if

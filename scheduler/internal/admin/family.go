@@ -3,10 +3,7 @@ package admin
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
-
-	"github.com/solocron/solocron/internal/jobname"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -100,62 +97,6 @@ func (d *directory) explainFamily(j *jobset.Job, stock store.Stock, running int)
 		return Idle, "it has " + total
 	}
 	return activity, reason
-}
-
-// backlog tells of a job whose stored instances are late, though replicas have room.
-func backlog(job JobStatus) model.Blocker {
-	return model.Blocker{
-		Kind: model.BlockedByBacklog, Since: job.stock.Oldest, Jobs: []string{job.Job.Name},
-		Cause:  fmt.Sprintf("job %s has %s overdue, and replicas start the oldest first", job.Job.Name, count(job.stock.Overdue, "stored schedule")),
-		Remedy: "it ends by itself while runs end; to end it sooner, add a replica or raise max_running, and spread the ticks with jitter",
-	}
-}
-
-// missingJobs tells of stored schedules that are due, and whose job no replica has.
-func (a *Admin) missingJobs(ctx context.Context, d *directory) (blockers []model.Blocker, err error) {
-	names := slices.DeleteFunc(sortedSet(d.StoredJobs), func(name string) bool {
-		j := d.definition(name)
-		return j != nil && j.Each == model.EachStored
-	})
-	stocks, err := a.store.Stocks(ctx, d.Now.Add(-backlogAfter), names)
-	for _, name := range names {
-		if stock := stocks[name]; stock.Overdue > 0 {
-			blockers = append(blockers, model.Blocker{
-				Kind: model.BlockedByMissingJob, Since: stock.Oldest, Jobs: []string{name},
-				Cause:  fmt.Sprintf("Redis has %s of job %s, which no replica has with each: stored", count(stock.Total, "stored schedule"), name),
-				Remedy: "put the job back in the config, and they go on; or delete them, starting from: solocron schedule list " + name,
-			})
-		}
-	}
-	return blockers, err
-}
-
-// absentHost tells of an instance whose replica is away.
-func absentHost(j *jobset.Job, st *model.State) model.Blocker {
-	return model.Blocker{
-		Kind: model.BlockedByHost, Until: j.HostDeadline(st.Host), Replicas: []string{j.Key},
-		Cause:  "replica " + j.Key + " is not running, and no other can do its work",
-		Remedy: "start it or, if it is gone for good, run: solocron replica forget " + j.Key,
-	}
-}
-
-// hostWarnings tells of the replicas whose names do not suit the jobs that run on each.
-func (d *directory) hostWarnings() (warnings []string) {
-	named := map[string]int{}
-	for _, m := range d.Members {
-		fits := func(j *jobset.Job) bool { return j.Each == model.EachReplica && j.RunsOn(m.Name, m.Labels) }
-		if m.Silent(d.Now) || m.Draining || !slices.ContainsFunc(d.families(), fits) {
-			continue
-		}
-		named[m.Name]++
-		if err := jobname.Check(m.Name); err != nil && named[m.Name] == 1 {
-			warnings = append(warnings, fmt.Sprintf("replica %q runs no job with each: replica, since its name would be the key, which %v; set replica.name", m.Name, err))
-		} else if err == nil && named[m.Name] == 2 {
-			warnings = append(warnings, fmt.Sprintf("several live replicas are named %q, and only one of them runs each tick of a job with each: replica; set replica.name", m.Name))
-		}
-	}
-	slices.Sort(warnings)
-	return warnings
 }
 
 func count(n int, noun string) string {
