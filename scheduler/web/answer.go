@@ -48,8 +48,17 @@ func writeError(w http.ResponseWriter, err error) {
 	_ = writeJSON(w, statusCode(err), map[string]string{"error": err.Error()})
 }
 
-func writeOK(w http.ResponseWriter) error {
-	return writeJSON(w, http.StatusOK, map[string]bool{"ok": true})
+// writeResult answers with a result, unless there is an error, which it returns.
+func writeResult[T any](w http.ResponseWriter, result T, err error) error {
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, result)
+}
+
+// writeOK is writeResult for an operation that has none.
+func writeOK(w http.ResponseWriter, err error) error {
+	return writeResult(w, map[string]bool{"ok": true}, err)
 }
 
 func writeJSON[T any](w http.ResponseWriter, code int, answer T) error {

@@ -22,11 +22,8 @@ func (h *handler) audit(ctx context.Context, w http.ResponseWriter, r *http.Requ
 	entries, next, err := h.scheduler.Audit(ctx, scheduler.AuditQuery{
 		Limit: page.Limit, Cursor: page.Cursor, Since: page.Since, Job: job, By: query.Get("by"), Action: scheduler.AuditAction(query.Get("action")),
 	})
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, struct {
+	return writeResult(w, struct {
 		Entries    []scheduler.AuditEntry `json:"entries"`
 		NextCursor string                 `json:"next_cursor"`
-	}{entries, next})
+	}{entries, next}, err)
 }

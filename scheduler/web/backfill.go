@@ -4,24 +4,19 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/solocron/solocron/internal/schedule"
 )
 
 func (h *handler) previewBackfill(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
-	// In a query, the + of an offset arrives as a space unless it was escaped.
-	bound := func(field string) string { return strings.ReplaceAll(r.URL.Query().Get(field), " ", "+") }
-	from, to, err := h.parsePeriod(ctx, r.PathValue("job"), bound("from"), bound("to"))
+	query := r.URL.Query()
+	from, to, err := h.parsePeriod(ctx, r.PathValue("job"), queryTime(query, "from"), queryTime(query, "to"))
 	if err != nil {
 		return err
 	}
 	ticks, err := h.scheduler.PreviewBackfill(ctx, r.PathValue("job"), from, to)
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, ticks)
+	return writeResult(w, ticks, err)
 }
 
 func (h *handler) backfill(ctx context.Context, w http.ResponseWriter, r *http.Request) error {

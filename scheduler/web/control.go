@@ -64,10 +64,7 @@ func pauseWith(w http.ResponseWriter, r *http.Request, pause func(time.Duration,
 			return invalid("for: must be more than zero; leave it out to pause until resumed")
 		}
 	}
-	if err := pause(d, body.Reason); err != nil {
-		return err
-	}
-	return writeOK(w)
+	return writeOK(w, pause(d, body.Reason))
 }
 
 // An outcome answers a request that succeeds even if it finds nothing to do.
@@ -103,10 +100,7 @@ func (h *handler) resumeAll(ctx context.Context, w http.ResponseWriter, r *http.
 	if before, err := h.scheduler.Status(ctx); err == nil {
 		answer.Changed = new(before.Pause != nil)
 	}
-	if err := h.scheduler.ResumeAll(ctx); err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, answer)
+	return writeResult(w, answer, h.scheduler.ResumeAll(ctx))
 }
 
 func (h *handler) cancel(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
@@ -130,10 +124,7 @@ func (h *handler) cancel(ctx context.Context, w http.ResponseWriter, r *http.Req
 		changed = h.hasWork(ctx, name)
 		err = h.scheduler.Cancel(ctx, name)
 	}
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, outcome{OK: true, Changed: changed})
+	return writeResult(w, outcome{OK: true, Changed: changed}, err)
 }
 
 func (h *handler) cancelRun(ctx context.Context, job, runID string) error {
@@ -184,31 +175,23 @@ func (h *handler) revoke(ctx context.Context, w http.ResponseWriter, r *http.Req
 	var body struct {
 		Fence *int64 `json:"fence"`
 	}
-	err := serveWith(w, r, &body, func() error {
-		if body.Fence == nil {
-			return h.scheduler.Revoke(ctx, name)
-		}
-		return h.scheduler.RevokeFence(ctx, name, *body.Fence)
-	})
+	err := readBody(w, r, &body)
+	if err == nil && body.Fence == nil {
+		err = h.scheduler.Revoke(ctx, name)
+	} else if err == nil {
+		err = h.scheduler.RevokeFence(ctx, name, *body.Fence)
+	}
 	if err != nil && !permit.may(ActionControl, jobNamed(name)) {
 		return permit.check(Operation{ActionControl, jobNamed(name)})
 	}
-	return err
+	return writeOK(w, err)
 }
 
 // serveAction serves an operation that takes no arguments. It refuses any, so that
 // {"job": "backup"} sent to /api/v1/resume does not resume everything.
 func serveAction(w http.ResponseWriter, r *http.Request, operation func() error) error {
-	return serveWith(w, r, &struct{}{}, operation)
-}
-
-// serveWith serves an operation that has no result, once its arguments have been read.
-func serveWith[T any](w http.ResponseWriter, r *http.Request, body *T, operation func() error) error {
-	if err := readBody(w, r, body); err != nil {
+	if err := readBody(w, r, &struct{}{}); err != nil {
 		return err
 	}
-	if err := operation(); err != nil {
-		return err
-	}
-	return writeOK(w)
+	return writeOK(w, operation())
 }

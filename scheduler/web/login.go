@@ -26,15 +26,12 @@ func (h *handler) login(_ context.Context, w http.ResponseWriter, r *http.Reques
 	if err := readBody(w, r, &body); err != nil {
 		return err
 	}
-	if err := h.gate.guardOf(r).Login(w, r, body.Token); err != nil {
-		return err
-	}
-	return writeOK(w)
+	return writeOK(w, h.gate.guardOf(r).Login(w, r, body.Token))
 }
 
 func (h *handler) logout(_ context.Context, w http.ResponseWriter, r *http.Request) error {
 	h.gate.guardOf(r).Logout(w, r)
-	return writeOK(w)
+	return writeOK(w, nil)
 }
 
 func (h *handler) toIssuer(ctx context.Context, w http.ResponseWriter, r *http.Request) error {

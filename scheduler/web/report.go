@@ -9,14 +9,11 @@ import (
 )
 
 func (h *handler) healthz(_ context.Context, w http.ResponseWriter, _ *http.Request) error {
-	return writeOK(w)
+	return writeOK(w, nil)
 }
 
 func (h *handler) readyz(_ context.Context, w http.ResponseWriter, _ *http.Request) error {
-	if err := h.scheduler.Ready(); err != nil {
-		return err
-	}
-	return writeOK(w)
+	return writeOK(w, h.scheduler.Ready())
 }
 
 func (h *handler) status(ctx context.Context, w http.ResponseWriter, _ *http.Request) error {
@@ -36,21 +33,15 @@ func (h *handler) jobs(ctx context.Context, w http.ResponseWriter, r *http.Reque
 		return err
 	}
 	jobs, next, err := h.scheduler.Jobs(ctx, page)
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, struct {
+	return writeResult(w, struct {
 		Jobs       []scheduler.JobStatus `json:"jobs"`
 		NextCursor string                `json:"next_cursor"`
-	}{orEmpty(jobs), next})
+	}{orEmpty(jobs), next}, err)
 }
 
 func (h *handler) job(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
 	job, err := h.scheduler.Job(ctx, r.PathValue("job"))
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, job)
+	return writeResult(w, job, err)
 }
 
 func (h *handler) instances(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
@@ -60,10 +51,7 @@ func (h *handler) instances(ctx context.Context, w http.ResponseWriter, r *http.
 		return err
 	}
 	page, err := h.scheduler.Instances(ctx, r.PathValue("job"), scheduler.InstanceQuery{Limit: limit, Cursor: query.Get("cursor"), Prefix: query.Get("prefix")})
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, page)
+	return writeResult(w, page, err)
 }
 
 func (h *handler) runs(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
@@ -84,21 +72,15 @@ func writeRuns(w http.ResponseWriter, r *http.Request, read func(scheduler.Histo
 		return err
 	}
 	runs, next, err := read(query)
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, struct {
+	return writeResult(w, struct {
 		Runs       []scheduler.Run `json:"runs"`
 		NextCursor string          `json:"next_cursor"`
-	}{orEmpty(runs), next})
+	}{orEmpty(runs), next}, err)
 }
 
 func (h *handler) run(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
 	run, err := h.scheduler.Record(ctx, r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, run)
+	return writeResult(w, run, err)
 }
 
 func serveOutline(ctx context.Context, w http.ResponseWriter, _ *http.Request) error {
@@ -115,16 +97,10 @@ func serveOutline(ctx context.Context, w http.ResponseWriter, _ *http.Request) e
 
 func (h *handler) locks(ctx context.Context, w http.ResponseWriter, _ *http.Request) error {
 	locks, err := h.scheduler.Locks(ctx)
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, map[string][]scheduler.Lock{"locks": orEmpty(locks)})
+	return writeResult(w, map[string][]scheduler.Lock{"locks": orEmpty(locks)}, err)
 }
 
 func (h *handler) lock(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
 	lock, err := h.scheduler.Lock(ctx, r.PathValue("name"))
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, lock)
+	return writeResult(w, lock, err)
 }

@@ -94,10 +94,14 @@ func readPage(query url.Values) (scheduler.Page, error) {
 
 func readHistoryQuery(query url.Values) (scheduler.HistoryQuery, error) {
 	limit, limitErr := parseLimit(query.Get("limit"))
-	// In a query, the + of an offset arrives as a space unless it was escaped.
-	since, sinceErr := parseTime("since", strings.ReplaceAll(query.Get("since"), " ", "+"))
+	since, sinceErr := parseTime("since", queryTime(query, "since"))
 	history := scheduler.HistoryQuery{Limit: limit, Cursor: query.Get("cursor"), Since: since, Status: scheduler.RunStatus(query.Get("status"))}
 	return history, errors.Join(limitErr, sinceErr)
+}
+
+// queryTime returns the text of a time in a query, where the + of an offset arrives as a space unless it was escaped.
+func queryTime(query url.Values, field string) string {
+	return strings.ReplaceAll(query.Get(field), " ", "+")
 }
 
 func parseLimit(text string) (int, error) {

@@ -58,10 +58,7 @@ func (h *handler) putSchedule(ctx context.Context, w http.ResponseWriter, r *htt
 	if err == nil {
 		schedule, err = h.scheduler.PutSchedule(ctx, job, schedule)
 	}
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, schedule)
+	return writeResult(w, schedule, err)
 }
 
 // A refusedSchedule is one of a list that was not stored.
@@ -115,10 +112,7 @@ func (h *handler) putSchedules(ctx context.Context, w http.ResponseWriter, r *ht
 
 func (h *handler) schedule(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
 	schedule, err := h.scheduler.Schedule(ctx, r.PathValue("job"), r.PathValue("key"))
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, schedule)
+	return writeResult(w, schedule, err)
 }
 
 func (h *handler) schedules(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
@@ -127,13 +121,10 @@ func (h *handler) schedules(ctx context.Context, w http.ResponseWriter, r *http.
 		return err
 	}
 	schedules, next, err := h.scheduler.Schedules(ctx, r.PathValue("job"), page)
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, struct {
+	return writeResult(w, struct {
 		Schedules  []scheduler.Schedule `json:"schedules"`
 		NextCursor string               `json:"next_cursor"`
-	}{schedules, next})
+	}{schedules, next}, err)
 }
 
 func (h *handler) deleteSchedule(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
