@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 	"time"
 
@@ -124,17 +123,15 @@ func (a *app) scheduleListCommand() *cobra.Command {
 	cursor := c.Flags().String("after", "", "start after this `key`, which is the cursor of a page")
 	c.MarkFlagsMutuallyExclusive("json", "lines")
 	return remote(c, func(api *client.Client, args []string) error {
-		left := cmp.Or(int(*limit), math.MaxInt)
 		if *asLines && !c.Flags().Changed("limit") {
-			left = math.MaxInt
+			*limit = 0
 		}
-		all, lines := client.Schedules{Schedules: []scheduler.Schedule{}, Next: *cursor}, json.NewEncoder(a.stdout)
-		for more := true; more; more = all.Next != "" && left > 0 {
-			page, err := api.Schedules(c.Context(), args[0], all.Next, left)
+		all, lines := client.Schedules{Schedules: []scheduler.Schedule{}}, json.NewEncoder(a.stdout)
+		for page, err := range api.SchedulePages(c.Context(), args[0], *cursor, int(*limit)) {
 			if err != nil {
 				return err
 			}
-			all.Next, left = page.Next, left-len(page.Schedules)
+			all.Next = page.Next
 			for _, stored := range page.Schedules {
 				if !*asLines {
 					all.Schedules = append(all.Schedules, stored)

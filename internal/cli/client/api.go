@@ -16,9 +16,6 @@ import (
 	"github.com/solocron/solocron/scheduler"
 )
 
-// pageSize is the most that a replica lists at once.
-const pageSize = 1000
-
 func jobPath(job string) string { return "/api/v1/jobs/" + url.PathEscape(job) }
 func runPath(id string) string  { return "/api/v1/runs/" + url.PathEscape(id) }
 
@@ -49,22 +46,23 @@ func (c *Client) Job(ctx context.Context, name string) (scheduler.JobStatus, err
 	return get[scheduler.JobStatus](ctx, c, jobPath(name))
 }
 
+type jobsPage struct {
+	Jobs []scheduler.JobStatus `json:"jobs"`
+	Next string                `json:"next_cursor"`
+}
+
+func (p jobsPage) extent() (int, string) { return len(p.Jobs), p.Next }
+
 // Jobs returns every job whose name contains match and, unless state is empty, that is in that state.
 func (c *Client) Jobs(ctx context.Context, match string, state scheduler.State) ([]scheduler.JobStatus, error) {
 	jobs := []scheduler.JobStatus{}
-	for cursor := ""; ; {
-		page, err := get[struct {
-			Jobs []scheduler.JobStatus `json:"jobs"`
-			Next string                `json:"next_cursor"`
-		}](ctx, c, "/api/v1/jobs?"+query(pageSize, map[string]string{"q": match, "state": string(state), "cursor": cursor}))
+	for page, err := range pages[jobsPage](ctx, c, "/api/v1/jobs", 0, map[string]string{"q": match, "state": string(state)}) {
 		if err != nil {
 			return nil, err
 		}
 		jobs = append(jobs, page.Jobs...)
-		if cursor = page.Next; cursor == "" {
-			return jobs, nil
-		}
 	}
+	return jobs, nil
 }
 
 // History is a job's records, newest first.
@@ -72,6 +70,8 @@ type History struct {
 	Runs []scheduler.Run `json:"runs"`
 	Next string          `json:"next_cursor"` // Next is empty if there are no more records.
 }
+
+func (h History) extent() (int, string) { return len(h.Runs), h.Next }
 
 // Filter picks records from a history. The zero value picks all.
 type Filter struct {
@@ -94,23 +94,11 @@ func (c *Client) History(ctx context.Context, job string, f Filter) (History, er
 
 // HistoryPages yields History's records a page at a time. An error comes last.
 func (c *Client) HistoryPages(ctx context.Context, job string, f Filter) iter.Seq2[History, error] {
-	path := "/api/v1/runs?"
+	path := "/api/v1/runs"
 	if job != "" {
-		path = jobPath(job) + "/runs?"
+		path = jobPath(job) + "/runs"
 	}
-	return func(yield func(History, error) bool) {
-		for cursor, count := "", 0; f.Limit == 0 || count < f.Limit; {
-			limit := pageSize
-			if f.Limit > 0 {
-				limit = min(limit, f.Limit-count)
-			}
-			page, err := get[History](ctx, c, path+query(limit, map[string]string{"since": timestamp(f.Since), "status": string(f.Status), "cursor": cursor}))
-			if !yield(page, err) || err != nil || page.Next == "" {
-				return
-			}
-			cursor, count = page.Next, count+len(page.Runs)
-		}
-	}
+	return pages[History](ctx, c, path, f.Limit, map[string]string{"since": timestamp(f.Since), "status": string(f.Status)})
 }
 
 // Record returns one run, even one that is still queued.
@@ -224,16 +212,6 @@ func pauseFields(d time.Duration, reason string) map[string]string {
 		fields["for"] = d.String()
 	}
 	return fields
-}
-
-func query(limit int, fields map[string]string) string {
-	values := url.Values{"limit": {strconv.Itoa(limit)}}
-	for name, value := range fields {
-		if value != "" {
-			values.Set(name, value)
-		}
-	}
-	return values.Encode()
 }
 
 func timestamp(t time.Time) string {

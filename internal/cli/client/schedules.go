@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"iter"
 	"net/http"
 	"net/url"
 	"slices"
@@ -55,9 +56,11 @@ type Schedules struct {
 	Next      string               `json:"next_cursor"` // Next is empty if there are no more.
 }
 
-// Schedules returns up to limit stored schedules from a cursor on, and no more than a replica lists at once.
-func (c *Client) Schedules(ctx context.Context, job, cursor string, limit int) (Schedules, error) {
-	return get[Schedules](ctx, c, schedulesPath(job)+"?"+query(min(limit, pageSize), map[string]string{"cursor": cursor}))
+func (s Schedules) extent() (int, string) { return len(s.Schedules), s.Next }
+
+// SchedulePages yields up to limit stored schedules from a cursor on, or all if that is zero. An error comes last.
+func (c *Client) SchedulePages(ctx context.Context, job, cursor string, limit int) iter.Seq2[Schedules, error] {
+	return pages[Schedules](ctx, c, schedulesPath(job), limit, map[string]string{"cursor": cursor})
 }
 
 // DeleteSchedule deletes a stored instance.
