@@ -2,11 +2,7 @@ package cmd
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"os"
-	"os/user"
-	"strconv"
 	"strings"
 	"time"
 
@@ -73,13 +69,4 @@ func auditTable(entries []scheduler.AuditEntry) *table.Table {
 		t.Add(cell(e.Time.Format(time.RFC3339)), cell(e.By), cell(string(e.Action)), cell(job), cell(e.Replica), cell(e.RunID), table.Plain(e.Detail))
 	}
 	return t
-}
-
-// asLocalUser names the actor of a command that goes straight to Redis, where nothing vouches for a name.
-func asLocalUser(ctx context.Context) context.Context {
-	name := strconv.Itoa(os.Getuid())
-	if u, err := user.Current(); err == nil {
-		name = u.Username
-	}
-	return scheduler.WithActor(ctx, "local user "+name)
 }

@@ -77,7 +77,7 @@ func paramsText(params map[string]string) string {
 }
 
 // counted writes "1 tick" or "3 ticks".
-func counted[N int | int64](n N, noun string) string {
+func counted(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -45,7 +44,7 @@ Variables are shown as they are written.`,
 			return err
 		}
 		options := config.Options{Funcs: a.funcs, Expand: func(key string) bool { return !*noEnv && given.leaves(key) }}
-		path := cmp.Or(configSetting.value(c), defaultConfigFile)
+		path := configPath(c)
 		report, err := config.Check(path, options, time.Now())
 		problems, invalid := errors.AsType[config.Problems](err)
 		if *asJSON && (err == nil || invalid) {
@@ -76,13 +75,6 @@ Variables are shown as they are written.`,
 	return c
 }
 
-func orEmpty[S ~[]E, E any](list S) S {
-	if list == nil {
-		return S{}
-	}
-	return list
-}
-
 func printChecked(w io.Writer, path string, report config.Report) error {
 	jobs := report.Jobs
 	t := table.New("JOB", "NEXT TICK", "SCHEDULE")
@@ -102,10 +94,6 @@ func printChecked(w io.Writer, path string, report config.Report) error {
 		fmt.Fprintf(w, "History will grow to about %s for %s records, and output to at most %s.\n",
 			humanize.SIWithDigits(m.HistoryBytes, 1, "B"), humanize.Commaf(m.Records), humanize.SIWithDigits(m.OutputBytes, 1, "B"))
 	}
-	noun := "jobs"
-	if len(jobs) == 1 {
-		noun = "job"
-	}
-	_, err := fmt.Fprintf(w, "%s is valid: %d %s.\n", path, len(jobs), noun)
+	_, err := fmt.Fprintf(w, "%s is valid: %s.\n", path, counted(len(jobs), "job"))
 	return err
 }

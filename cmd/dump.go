@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/solocron/solocron/internal/cli/table"
+
 	"github.com/spf13/cobra"
 )
 
@@ -38,7 +40,7 @@ run. FILE is replaced only by a whole dump, and is private to its user.`,
 			return s.Dump(ctx, io.MultiWriter(w, progress))
 		}
 		if len(args) == 0 || args[0] == "-" {
-			if isTerminal(a.stdout) {
+			if table.IsTerminal(a.stdout) {
 				return usageErrorf("name a FILE, or send stdout to one")
 			}
 			return dump(a.stdout)

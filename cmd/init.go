@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,7 +39,7 @@ func (a *app) initCommand() *cobra.Command {
 	}
 	settingFlags(c)
 	c.RunE = func(c *cobra.Command, _ []string) error {
-		path := cmp.Or(configSetting.value(c), defaultConfigFile)
+		path := configPath(c)
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 		if errors.Is(err, fs.ErrExist) {
 			return fmt.Errorf("%s already exists, and is left as it is; name another file with -c", path)

@@ -19,3 +19,10 @@ func printJSON[T any](w io.Writer, result T) error {
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(result)
 }
+
+func orEmpty[S ~[]E, E any](list S) S {
+	if list == nil {
+		return S{}
+	}
+	return list
+}

@@ -11,10 +11,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/cobra"
 
-	"github.com/solocron/solocron/internal/cli/config"
 	"github.com/solocron/solocron/internal/cli/table"
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/redisconn"
@@ -40,7 +38,7 @@ func (a *app) lockListCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	asJSON := jsonFlag(c)
-	return withLocks(c, func(locks *lock.Client, _ []string) error {
+	return withLocks(c, func(locks lockSpace, _ []string) error {
 		holders, err := locks.List(c.Context())
 		switch {
 		case err != nil:
@@ -70,9 +68,7 @@ A lock with a limit is revoked place by place, as NAME#1, NAME#2 and so on.`,
 		Args:    cobra.ExactArgs(1),
 	}
 	asJSON := jsonFlag(c)
-	return withRedis(c, func(rdb redis.UniversalClient, settings config.Redis, args []string) error {
-		locks := newLocks(rdb, settings)
-		defer locks.Close()
+	return withLocks(c, func(locks lockSpace, args []string) error {
 		holder, err := locks.Holder(c.Context(), args[0])
 		if errors.Is(err, lock.ErrFree) {
 			return suggestPlaces(c.Context(), locks, args[0], err)
@@ -80,7 +76,7 @@ A lock with a limit is revoked place by place, as NAME#1, NAME#2 and so on.`,
 			return lockFailure(err)
 		}
 		// The scheduler's revoke writes the audit trail. Only the replicas know its limit, so they trim it.
-		s, err := scheduler.New(rdb, scheduler.Config{Namespace: settings.Namespace, AuditLimit: math.MaxInt32, Logger: slog.New(slog.DiscardHandler)})
+		s, err := scheduler.New(locks.rdb, scheduler.Config{Namespace: locks.namespace, AuditLimit: math.MaxInt32, Logger: slog.New(slog.DiscardHandler)})
 		if err == nil {
 			err = s.RevokeFence(asLocalUser(c.Context()), holder.Lock, holder.Fence)
 		}
@@ -94,7 +90,7 @@ A lock with a limit is revoked place by place, as NAME#1, NAME#2 and so on.`,
 }
 
 // suggestPlaces adds to the error for a free lock the held places of that name, if any.
-func suggestPlaces(ctx context.Context, locks *lock.Client, name string, free error) error {
+func suggestPlaces(ctx context.Context, locks lockSpace, name string, free error) error {
 	holders, _ := locks.List(ctx) // The error stands without the suggestion.
 	var places []string
 	for _, holder := range holders {
@@ -108,35 +104,25 @@ func suggestPlaces(ctx context.Context, locks *lock.Client, name string, free er
 	return fmt.Errorf("%w, but places of that name are held; revoke one of %s", free, strings.Join(places, ", "))
 }
 
-// withLocks gives c the flags that name a Redis, and makes it call run with a
-// lock client for that Redis.
-func withLocks(c *cobra.Command, run func(locks *lock.Client, args []string) error) *cobra.Command {
-	return withRedis(c, func(rdb redis.UniversalClient, settings config.Redis, args []string) error {
-		locks := newLocks(rdb, settings)
-		defer locks.Close()
-		return run(locks, args)
-	})
+// A lockSpace is a namespace's locks, and the Redis that has them.
+type lockSpace struct {
+	*lock.Client
+	rdb       redis.UniversalClient
+	namespace string
 }
 
-func newLocks(rdb redis.UniversalClient, settings config.Redis) *lock.Client {
-	return lock.New(rdb, lock.WithNamespace(settings.Namespace), lock.WithWaitReplicas(settings.WaitReplicas))
-}
-
-// withRedis gives c the flags that name a Redis, and makes it call run with a client of that Redis.
-func withRedis(c *cobra.Command, run func(rdb redis.UniversalClient, settings config.Redis, args []string) error) *cobra.Command {
+// withLocks gives c the flags that name a Redis, and makes it call run with the locks there.
+func withLocks(c *cobra.Command, run func(locks lockSpace, args []string) error) *cobra.Command {
 	redisFlags(c)
 	c.RunE = func(_ *cobra.Command, args []string) error {
-		settings, err := redisSettings(c)
+		rdb, settings, err := openRedis(c)
 		if err != nil {
 			return err
 		}
-		logging.Disable() // go-redis would write to stderr, which "lock exec" shares with its command.
-		rdb, err := redisconn.Open(settings.Options())
-		if err != nil {
-			return usageError(err)
-		}
 		defer rdb.Close()
-		return run(rdb, settings, args)
+		locks := lock.New(rdb, lock.WithNamespace(settings.Namespace), lock.WithWaitReplicas(settings.WaitReplicas))
+		defer locks.Close()
+		return run(lockSpace{locks, rdb, settings.Namespace}, args)
 	}
 	return c
 }

@@ -12,8 +12,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/solocron/solocron/internal/cli/table"
+
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/solocron/solocron/internal/deadline"
 	"github.com/solocron/solocron/internal/duration"
@@ -98,8 +99,8 @@ It exits as the command does; with 75 if the lock stays busy; with 70 if it is l
 		x.options = append(x.options, lock.WithMinHold(hold))
 		return err
 	})
-	withLocks(c, func(locks *lock.Client, args []string) error {
-		x.locks, x.options = locks, append(x.options, lock.WithLimit(x.limit))
+	withLocks(c, func(locks lockSpace, args []string) error {
+		x.locks, x.options = locks.Client, append(x.options, lock.WithLimit(x.limit))
 		for _, sig := range forwardedSignals {
 			// A signal that is ignored, as under nohup, stays so for the command to inherit.
 			if !signal.Ignored(sig) {
@@ -157,8 +158,8 @@ func (x *lockExec) acquire(ctx context.Context, name string) (*lock.Lease, error
 		return nil, fmt.Errorf("%w, which runs this command and so would wait for itself", err)
 	}
 	// The notice goes only to a terminal, since cron would mail it.
-	if stderr, ok := x.stderr.(*os.File); ok && term.IsTerminal(int(stderr.Fd())) {
-		fmt.Fprintf(stderr, "solocron: %v; waiting\n", err)
+	if table.IsTerminal(x.stderr) {
+		fmt.Fprintf(x.stderr, "solocron: %v; waiting\n", err)
 	}
 	if x.wait != noLimit {
 		var cancel context.CancelFunc

@@ -8,8 +8,9 @@ import (
 	"os"
 	"time"
 
+	"github.com/solocron/solocron/internal/cli/table"
+
 	"github.com/lmittmann/tint"
-	"golang.org/x/term"
 
 	"github.com/solocron/solocron/internal/cli/config"
 	"github.com/solocron/solocron/internal/cli/logqueue"
@@ -30,8 +31,7 @@ type queuedLog struct {
 func openLog(stderr io.Writer, settings config.Log) *queuedLog {
 	l := &queuedLog{}
 	l.setLevel(settings.Level)
-	file, ok := stderr.(*os.File)
-	terminal := ok && term.IsTerminal(int(file.Fd()))
+	terminal := table.IsTerminal(stderr)
 	logTo := func(w io.Writer) *slog.Logger {
 		if settings.Format == "json" || settings.Format == "auto" && !terminal {
 			return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: &l.level, ReplaceAttr: formatDurationAttr}))

@@ -61,7 +61,7 @@ func (a *app) nextCommand() *cobra.Command {
 		}
 		var report *nextReport
 		if len(args) == 0 {
-			report, err = a.nextOfJob(cmp.Or(configSetting.value(c), defaultConfigFile), *job, after, *count)
+			report, err = a.nextOfJob(configPath(c), *job, after, *count)
 		} else if report, err = nextOfExpression(args[0], *job, *timezone, after, *count); err != nil {
 			err = usageError(err)
 		}

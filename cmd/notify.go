@@ -36,7 +36,7 @@ It needs no replica and no Redis. At PagerDuty it opens an incident, which pages
 	}
 	settingFlags(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
-		name, path := args[0], cmp.Or(configSetting.value(c), defaultConfigFile)
+		name, path := args[0], configPath(c)
 		loaded, err := config.Load(path, config.Options{Funcs: a.funcs, Expand: func(key string) bool {
 			return strings.HasPrefix(key+".", "notifiers."+name+".") || key == "http.external_url" || key == "redis.namespace"
 		}})

@@ -35,6 +35,9 @@ func remote(c *cobra.Command, run func(api *client.Client, args []string) error)
 	return c
 }
 
+// replicaFlags gives a command -c, --url, --token and --ca-file, which connect reads.
+func replicaFlags(c *cobra.Command) { settingFlags(c, urlSetting, tokenSetting, caFileSetting) }
+
 // connect returns a client of the replica that the flags, the variables or the config name.
 func connect(c *cobra.Command) (*client.Client, error) {
 	settings, err := sectionSettings(c, "http", listenSetting, tokenSetting)

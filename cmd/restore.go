@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/solocron/solocron/internal/cli/table"
+
 	"github.com/spf13/cobra"
 
 	"github.com/solocron/solocron/scheduler"
@@ -74,7 +76,7 @@ func (a *app) openDump(args []string) (dump *os.File, size int64, err error) {
 		}
 		defer dump.Close()
 		input = dump
-	} else if isTerminal(input) {
+	} else if table.IsTerminal(input) {
 		return nil, 0, usageErrorf("name a FILE, or send a dump to stdin")
 	}
 	spool, err := os.CreateTemp("", "solocron-dump")

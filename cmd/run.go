@@ -49,7 +49,7 @@ leaves new ticks to the others and waits for its runs; a second signal stops the
 		if err != nil {
 			return err
 		}
-		source := &configSource{path: cmp.Or(*crontabFile, configSetting.value(c), defaultConfigFile), overrides: given, funcs: a.funcs}
+		source := &configSource{path: cmp.Or(*crontabFile, configPath(c)), overrides: given, funcs: a.funcs}
 		if *crontabFile != "" {
 			source.crontab = &cron
 		} else if cron != (crontab.Options{}) {

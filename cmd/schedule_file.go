@@ -9,11 +9,9 @@ import (
 	"io"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/solocron/solocron/internal/cli/client"
 	"github.com/solocron/solocron/internal/cli/jsonl"
@@ -65,20 +63,6 @@ func (a *app) putFile(c *cobra.Command, api *client.Client, job, path string, as
 		return err
 	}
 	return errors.New(counted(p.Refused, "line") + " could not be stored")
-}
-
-// isTerminal reports whether a reader or a writer is a terminal.
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// newProgress returns a bar of so many bytes, or of an unknown number if that is -1. It shows only on a terminal.
-func newProgress(w io.Writer, size int64) *progressbar.ProgressBar {
-	return progressbar.NewOptions64(size,
-		progressbar.OptionSetWriter(w), progressbar.OptionSetVisibility(isTerminal(w)),
-		progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
-		progressbar.OptionSetSpinnerChangeInterval(0))
 }
 
 func (p *filePut) putAll(ctx context.Context, input io.Reader, linesNameJobs bool) error {

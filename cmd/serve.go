@@ -152,3 +152,18 @@ func (l serverLog) Write(line []byte) (int, error) {
 	l.log.Log(context.Background(), level, string(bytes.TrimSpace(line)))
 	return len(line), nil
 }
+
+// localURL is how this machine reaches a server, or "" if that is off.
+func localURL(server config.HTTP) string {
+	host, port, err := net.SplitHostPort(server.Listen)
+	if err != nil {
+		return ""
+	}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	if server.UsesTLS() {
+		return "https://" + net.JoinHostPort(host, port)
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}

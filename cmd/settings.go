@@ -1,10 +1,10 @@
 package cmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"slices"
 	"strings"
@@ -58,6 +58,9 @@ func (s setting) value(c *cobra.Command) string {
 	value, _ := s.given(c)
 	return value
 }
+
+// configPath returns the config file of a command that needs one.
+func configPath(c *cobra.Command) string { return cmp.Or(configSetting.value(c), defaultConfigFile) }
 
 // settingFlags gives a command -c and a flag for each of the settings.
 func settingFlags(c *cobra.Command, settings ...setting) {
@@ -144,34 +147,4 @@ func configError(err error) error {
 		err = fmt.Errorf("%w; name a config with -c, or write one with 'solocron init'", err)
 	}
 	return usageError(err)
-}
-
-// replicaFlags gives a command -c, --url, --token and --ca-file, which connect reads.
-func replicaFlags(c *cobra.Command) { settingFlags(c, urlSetting, tokenSetting, caFileSetting) }
-
-// localURL is how this machine reaches a server, or "" if that is off.
-func localURL(server config.HTTP) string {
-	host, port, err := net.SplitHostPort(server.Listen)
-	if err != nil {
-		return ""
-	}
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	if server.UsesTLS() {
-		return "https://" + net.JoinHostPort(host, port)
-	}
-	return "http://" + net.JoinHostPort(host, port)
-}
-
-// redisFlags gives a command -c, --redis and --namespace, which redisSettings reads.
-func redisFlags(c *cobra.Command) { settingFlags(c, redisSetting, namespaceSetting) }
-
-// redisSettings says which Redis to use. Its URL is not empty.
-func redisSettings(c *cobra.Command) (config.Redis, error) {
-	settings, err := sectionSettings(c, "redis", redisSetting, namespaceSetting)
-	if err == nil && settings.Redis.URL == "" {
-		err = usageErrorf("no Redis is named: give --redis redis://HOST:6379, or set SOLOCRON_REDIS or redis.url")
-	}
-	return settings.Redis, err
 }

@@ -1,9 +1,13 @@
 package cmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"os/user"
+	"strconv"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -55,20 +59,43 @@ func serveFolder(folder string) (rdb redis.UniversalClient, closeStore func(), e
 	return store.Client(), store.Close, nil
 }
 
+// redisFlags gives a command -c, --redis and --namespace, which openRedis reads.
+func redisFlags(c *cobra.Command) { settingFlags(c, redisSetting, namespaceSetting) }
+
+// openRedis returns a client for a command that goes straight to Redis, and its settings.
+func openRedis(c *cobra.Command) (redis.UniversalClient, config.Redis, error) {
+	settings, err := sectionSettings(c, "redis", redisSetting, namespaceSetting)
+	if err != nil {
+		return nil, settings.Redis, err
+	} else if settings.Redis.URL == "" {
+		return nil, settings.Redis, usageErrorf("no Redis is named: give --redis redis://HOST:6379, or set SOLOCRON_REDIS or redis.url")
+	}
+	logging.Disable() // go-redis would write to stderr, which "lock exec" shares with its command.
+	rdb, err := redisconn.Open(settings.Redis.Options())
+	if err != nil {
+		return nil, settings.Redis, usageError(err)
+	}
+	return rdb, settings.Redis, nil
+}
+
+// asLocalUser names the actor of a command that goes straight to Redis, where nothing vouches for a name.
+func asLocalUser(ctx context.Context) context.Context {
+	name := strconv.Itoa(os.Getuid())
+	if u, err := user.Current(); err == nil {
+		name = u.Username
+	}
+	return scheduler.WithActor(ctx, "local user "+name)
+}
+
 // These say whether a command may make an embedded store's folder.
 const mustExist, mayCreate = false, true
 
 // openNamespace returns a scheduler that has no jobs, for a command with redisFlags. A
 // folder's store is reached through its replica or, if none runs, is opened here.
 func openNamespace(c *cobra.Command, create bool) (s *scheduler.Scheduler, closeStore func(), err error) {
-	settings, err := redisSettings(c)
+	rdb, settings, err := openRedis(c)
 	if err != nil {
 		return nil, nil, err
-	}
-	logging.Disable()
-	rdb, err := redisconn.Open(settings.Options())
-	if err != nil {
-		return nil, nil, usageError(err)
 	}
 	closeStore = func() { _ = rdb.Close() }
 	if folder, ok := redisconn.Folder(settings.URL); ok && errors.Is(rdb.Ping(c.Context()).Err(), redisconn.ErrNotServed) {

@@ -55,8 +55,7 @@ func (t *Table) Add(row ...Cell) {
 
 // Print writes the table, in colour if w is a terminal and NO_COLOR is not set.
 func (t *Table) Print(w io.Writer) error {
-	file, ok := w.(*os.File)
-	return t.print(w, ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+	return t.print(w, IsTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
 }
 
 // print does not use text/tabwriter, which counts the bytes of a colour code
@@ -96,4 +95,10 @@ func Clean(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// IsTerminal reports whether a reader or a writer is a terminal.
+func IsTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
