@@ -112,7 +112,7 @@ func readRule(d *decoder, n *yaml.Node, into *access.Rule) {
 // checkAccess compares the rules with each other and with the rest of the settings.
 func (d *decoder) checkAccess(root *yaml.Node, s Settings) {
 	issuer, rules := lookup(lookup(root, "http"), "oidc"), lookup(root, "access")
-	at := &decoder{loader: d.loader, file: d.file, keys: []string{"access"}}
+	at := d.at("access")
 	names, people := map[string]string{}, false
 	for _, rule := range access.TokenRules(s.HTTP.Token, s.HTTP.ReadToken) {
 		names[rule.Token] = rule.Name
@@ -135,7 +135,7 @@ func (d *decoder) checkAccess(root *yaml.Node, s Settings) {
 
 // warnOfIdlePatterns finds the patterns that match no job, as a misspelt one does.
 func (d *decoder) warnOfIdlePatterns(root *yaml.Node) {
-	at := &decoder{loader: d.loader, file: d.file, keys: []string{"access", "jobs"}}
+	at := d.at("access", "jobs")
 	for i, rule := range d.config.Access {
 		for k, pattern := range rule.Jobs {
 			n := elements(lookup(elements(lookup(root, "access"))[i], "jobs"))[k]

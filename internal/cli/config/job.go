@@ -207,8 +207,8 @@ func (l *loader) validateJobs() {
 func (o origin) find(setting string) (*decoder, *yaml.Node) {
 	for _, s := range append([]section{o.section}, o.defaults...) {
 		if n := lookup(s.node, setting); n != nil {
-			return &decoder{loader: s.decoder.loader, file: s.decoder.file, keys: append(slices.Clip(s.keys), setting)}, n
+			return s.decoder.at(append(slices.Clip(s.keys), setting)...), n
 		}
 	}
-	return &decoder{loader: o.decoder.loader, file: o.decoder.file, keys: o.keys}, nil
+	return o.decoder.at(o.keys...), nil
 }

@@ -101,25 +101,6 @@ var (
 	logFormats = []string{"auto", "text", "json"}
 )
 
-// checkTLS finds what would stop a replica from opening its Redis, short of reading the files.
-func (d *decoder) checkTLS(n *yaml.Node, r Redis) {
-	at := &decoder{loader: d.loader, file: d.file, keys: []string{"redis", "tls"}}
-	url := strings.ToLower(strings.TrimSpace(r.URL))
-	switch {
-	case r.TLS == tlsfiles.Files{}:
-	case r.TLS.Validate() != nil && (at.expands() || !hasVariable(n)):
-		at.errorf(n, "%v", r.TLS.Validate())
-	case d.Expand != nil && !d.Expand("redis.url"): // the file's URL may not be the one in use
-	case redisconn.CheckURL(url) == nil && !redisconn.Embedded(url) && !strings.HasPrefix(url, "rediss"):
-		at.errorf(n, "is set, but the URL does not use TLS: start it with rediss")
-	}
-}
-
-// required is text that must pass check, even if it is empty.
-func required(wanted string, check func(string) error) kind[string] {
-	return parsed(textSchema, wanted, func(s string) (string, error) { return s, check(s) })
-}
-
 // CheckLogLevel says what is wrong with a value for log.level.
 func CheckLogLevel(level string) error { return checkOneOf(level, logLevels) }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -114,6 +115,43 @@ func object[T any](fields ...field[T]) kind[T] {
 			}
 		}
 	}, func(v T) jsonValue { return showFields(jsonObject{}, fields, &v) }}
+}
+
+// orText is a mapping for which the text of its main key can stand alone.
+func orText[V any](k kind[V], main func(*V) *string) kind[V] {
+	return kind[V]{schema{AnyOf: []schema{{Type: []string{"string"}}, k.schema}}, func(d *decoder, n *yaml.Node, into *V) {
+		if n.Kind == yaml.ScalarNode {
+			text.read(d, n, main(into))
+		} else {
+			k.read(d, n, into)
+		}
+	}, k.show}
+}
+
+// orFirstKey is a mapping that needs its first key, whose text can stand alone.
+func orFirstKey[T any](fields ...field[T]) kind[T] {
+	mapping := object(fields...)
+	mapping.schema.Type, mapping.schema.Required = []string{"object"}, []string{fields[0].name}
+	return kind[T]{schema{AnyOf: []schema{fields[0].schema, mapping.schema}}, func(d *decoder, n *yaml.Node, into *T) {
+		if n.Kind == yaml.MappingNode {
+			mapping.read(d, n, into)
+		} else {
+			fields[0].read(d, n, into)
+		}
+	}, mapping.show}
+}
+
+// optional is a value that is nil unless it is given. It merges over its default, which jobs may share.
+func optional[V any](k kind[V]) kind[*V] {
+	return kind[*V]{k.schema, func(d *decoder, n *yaml.Node, into **V) {
+		*into = new(*cmp.Or(*into, new(V)))
+		k.read(d, n, *into)
+	}, func(v *V) jsonValue {
+		if v == nil {
+			return nil
+		}
+		return k.show(*v)
+	}}
 }
 
 // later keeps a node to be read when what it depends on is known.
@@ -308,3 +346,8 @@ var sizeOrNone = parsed(
 		}
 		return int(min(size, math.MaxInt32)), nil
 	}).shownAs(func(size int) jsonValue { return max(size, 0) })
+
+// required is text that must pass check, even if it is empty.
+func required(wanted string, check func(string) error) kind[string] {
+	return parsed(textSchema, wanted, func(s string) (string, error) { return s, check(s) })
+}

@@ -22,6 +22,11 @@ type decoder struct {
 	inSecrets bool
 }
 
+// at returns a decoder that stands at some keys of the same file.
+func (d *decoder) at(keys ...string) *decoder {
+	return &decoder{loader: d.loader, file: d.file, keys: keys}
+}
+
 // under runs read one key further down.
 func (d *decoder) under(key string, read func()) {
 	d.keys = append(d.keys, key)

@@ -45,19 +45,6 @@ var notifierKind = object(
 	), func(s *notifierSpec) *notify.EmailOptions { return &s.email }),
 )
 
-// orFirstKey is a mapping for which the value of its first key can stand.
-func orFirstKey[T any](fields ...field[T]) kind[T] {
-	mapping := object(fields...)
-	mapping.schema.Type, mapping.schema.Required = []string{"object"}, []string{fields[0].name}
-	return kind[T]{schema{AnyOf: []schema{fields[0].schema, mapping.schema}}, func(d *decoder, n *yaml.Node, into *T) {
-		if n.Kind == yaml.MappingNode {
-			mapping.read(d, n, into)
-		} else {
-			fields[0].read(d, n, into)
-		}
-	}, mapping.show}
-}
-
 var headersKind = kind[map[string]string]{textMap.schema, func(d *decoder, n *yaml.Node, into *map[string]string) {
 	textMap.read(d, n, into)
 	if err := (jobs.HTTP{URL: anyURL, Headers: *into}).Validate(); err != nil {

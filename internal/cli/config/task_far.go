@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"encoding/json"
 	"time"
 
@@ -83,19 +82,6 @@ func (d *decoder) plainData(n *yaml.Node) jsonValue {
 	return value
 }
 
-// optional is a value that is nil unless it is given. It merges over its default, which jobs may share.
-func optional[V any](k kind[V]) kind[*V] {
-	return kind[*V]{k.schema, func(d *decoder, n *yaml.Node, into **V) {
-		*into = new(*cmp.Or(*into, new(V)))
-		k.read(d, n, *into)
-	}, func(v *V) jsonValue {
-		if v == nil {
-			return nil
-		}
-		return k.show(*v)
-	}}
-}
-
 // place is optional, and the word off undoes an inherited one. An empty value is
 // an error, since a slip of indentation must not move a command to the replica.
 func place[V any](k kind[V]) kind[*V] {
@@ -119,17 +105,6 @@ func oneContainer(k kind[jobs.Container]) kind[jobs.Container] {
 			into.Image, into.Exec = "", ""
 		}
 		k.read(d, n, into)
-	}, k.show}
-}
-
-// orText is a mapping for which the text of its main key can stand alone.
-func orText[V any](k kind[V], main func(*V) *string) kind[V] {
-	return kind[V]{schema{AnyOf: []schema{{Type: []string{"string"}}, k.schema}}, func(d *decoder, n *yaml.Node, into *V) {
-		if n.Kind == yaml.ScalarNode {
-			text.read(d, n, main(into))
-		} else {
-			k.read(d, n, into)
-		}
 	}, k.show}
 }
 

@@ -2,6 +2,9 @@ package config
 
 import (
 	"crypto/tls"
+	"strings"
+
+	"github.com/solocron/solocron/internal/redisconn"
 
 	"gopkg.in/yaml.v3"
 
@@ -36,6 +39,20 @@ var (
 		key("key_file", "The client's key.", filePath, func(t *jobs.TLS) *string { return &t.KeyFile }),
 	))
 )
+
+// checkTLS finds what would stop a replica from opening its Redis, short of reading the files.
+func (d *decoder) checkTLS(n *yaml.Node, r Redis) {
+	at := d.at("redis", "tls")
+	url := strings.ToLower(strings.TrimSpace(r.URL))
+	switch {
+	case r.TLS == tlsfiles.Files{}:
+	case r.TLS.Validate() != nil && (at.expands() || !hasVariable(n)):
+		at.errorf(n, "%v", r.TLS.Validate())
+	case d.Expand != nil && !d.Expand("redis.url"): // the file's URL may not be the one in use
+	case redisconn.CheckURL(url) == nil && !redisconn.Embedded(url) && !strings.HasPrefix(url, "rediss"):
+		at.errorf(n, "is set, but the URL does not use TLS: start it with rediss")
+	}
+}
 
 // warnOfTLSFiles reads each request's PEM files as a run would. What it finds is no
 // error, since the job may run on another replica.

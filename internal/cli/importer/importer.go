@@ -46,8 +46,8 @@ func Import(paths []string, opts Options) (Result, error) {
 	if _, err := schedule.LoadZone(opts.Timezone); err != nil {
 		return Result{}, err
 	}
-	if opts.From != "" && !slices.Contains(Kinds, opts.From) {
-		return Result{}, fmt.Errorf("unknown kind %q: use one of %v", opts.From, Kinds)
+	if opts.From != "" && !slices.Contains(kinds, opts.From) {
+		return Result{}, fmt.Errorf("unknown kind %q: use one of %v", opts.From, kinds)
 	}
 	files, err := list(paths)
 	if err != nil {

@@ -24,8 +24,8 @@ const (
 	unitPart Kind = "part of a unit"
 )
 
-// Kinds lists those that Options.From may name.
-var Kinds = []Kind{Crontab, Kubernetes, Systemd, Ofelia}
+// kinds lists those that Options.From may name.
+var kinds = []Kind{Crontab, Kubernetes, Systemd, Ofelia}
 
 var (
 	unitPartPath = regexp.MustCompile(`\.service$|\b(timer|service)\.d/[^/]+\.conf$`)
