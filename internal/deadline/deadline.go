@@ -109,11 +109,15 @@ func innermost(ctx context.Context) *carrier {
 // since work under two leases must be dead by the earlier one. It drops them if
 // ctx can never end, because such work is meant to outlive those leases.
 func With(ctx context.Context, m *Moving) context.Context {
-	c := &carrier{Context: ctx, deadline: m}
-	if ctx.Done() != nil {
-		c.outer = innermost(ctx)
+	if ctx.Done() == nil {
+		return &carrier{Context: ctx, deadline: m}
 	}
-	return c
+	return Add(ctx, m)
+}
+
+// Add is With for a context that is known to be able to end. It saves making that context's channel.
+func Add(ctx context.Context, m *Moving) context.Context {
+	return &carrier{Context: ctx, deadline: m, outer: innermost(ctx)}
 }
 
 func all(ctx context.Context) iter.Seq[*Moving] {

@@ -18,8 +18,6 @@ import (
 type proposal struct {
 	*policy.Plan
 	slot *slot
-	// decided precedes any grant, so a lease is trusted from then.
-	decided time.Time
 }
 
 // overtaken reports whether the job's state was no longer the one decided on.
@@ -47,8 +45,8 @@ func (p proposal) obstacle(expiry, answered, now model.Millis) policy.Obstacle {
 }
 
 // decide makes a plan for each slot, and returns those that change something.
-func (l *loop) decide(slots []*slot, obstacles map[*slot]policy.Obstacle) ([]proposal, store.Batch) {
-	facts, batch := l.facts(), store.Batch{Member: l.ID}
+func (l *loop) decide(slots []*slot, facts policy.Facts, obstacles map[*slot]policy.Obstacle) ([]proposal, store.Batch) {
+	batch := store.Batch{Member: l.ID, Changes: make([]*model.Change, 0, len(slots))}
 	// Runs are put back while the roll call is open. All else waits for its end,
 	// and holds only for the view that it was decided on.
 	if !l.session.owesCheckIn() {
@@ -74,10 +72,11 @@ func (l *loop) decide(slots []*slot, obstacles map[*slot]policy.Obstacle) ([]pro
 			l.slots.agenda.add(s, laneClaim)
 			continue
 		}
-		facts.Able, facts.Obstacle = room > 0 && !l.heartbeat.unconfirmed, obstacles[s]
-		p := proposal{Plan: l.plan(s, facts), slot: s, decided: facts.Local}
+		facts.Able, facts.Obstacle, facts.Spare = room > 0 && !l.heartbeat.unconfirmed, obstacles[s], l.spares.take()
+		p := proposal{Plan: l.plan(s, facts), slot: s}
 		if !p.Dirty {
 			l.scheduleNextStep(p, facts.Now)
+			l.spares.put(p.Plan, p.New)
 			continue
 		}
 		if p.Start {
@@ -120,9 +119,12 @@ func (l *loop) plan(s *slot, facts policy.Facts) *policy.Plan {
 	if facts.Now < facts.View.SilentUntil {
 		facts.HeldUntil, _ = l.Jobs.HeldUntil(job, facts.View, l.session.members)
 	}
-	trusted := run != nil && time.Now().Before(run.AliveUntil())
-	if trusted {
-		facts.Alive, facts.AliveUntil = run.Live.ID, l.Clock.At(run.AliveUntil())
+	var trusted bool
+	if run != nil {
+		until := run.AliveUntil()
+		if trusted = time.Until(until) > 0; trusted {
+			facts.Alive, facts.AliveUntil = run.Live.ID, l.Clock.At(until)
+		}
 	}
 
 	var plan *policy.Plan
@@ -130,12 +132,12 @@ func (l *loop) plan(s *slot, facts policy.Facts) *policy.Plan {
 	case restoring:
 		vouch := trusted && !run.finishSent
 		if plan = policy.PutBack(&job.Job, s.state, facts, run.Live, vouch); vouch {
-			plan.Restore = run.lease()
+			plan.Restore = run.lease
 		}
 	case finishing:
 		facts.Dependents = l.Jobs.Dependents(job)
 		plan = policy.Finish(&job.Job, s.state, facts, run.Live, run.result.Outcome, run.finishSent)
-		plan.Release, plan.Output, run.finishSent = run.lease(), run.result.Output, true
+		plan.Release, plan.Output, run.finishSent = run.lease, run.result.Output, true
 	default:
 		plan = l.planStep(s, facts)
 	}

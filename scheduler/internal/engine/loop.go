@@ -29,6 +29,7 @@ type loop struct {
 	session   session
 	heartbeat heartbeat
 	slots     slotTable
+	spares    spares
 	scan      overdueScan
 	feeds     map[string]*feed
 	// reserved is when the feeds were last read.

@@ -83,16 +83,12 @@ type claim struct{ id, token string }
 // An attempt is a run, from its start until its end is recorded.
 type attempt struct {
 	*runner.Run
+	// lease is the run's lease as a commit takes it.
+	lease *model.Lease
 	// result is nil until the task has returned.
 	result *runner.Result
 	// finishSent says that Redis may have recorded the result already.
 	finishSent bool
-}
-
-// lease returns the attempt's lease as a commit takes it.
-func (a *attempt) lease() *model.Lease {
-	l := a.Lease
-	return &model.Lease{Lock: l.Lock, Token: l.Token, Run: l.Run, Holder: l.Holder, Fence: l.Fence, TTL: l.TTL, Pool: model.Pool{Name: l.Pool}}
 }
 
 func (s *slot) next() model.Millis { return s.tick.Sooner(s.wake) }
@@ -116,9 +112,7 @@ func (s *slot) claimVoided() {
 	}
 }
 
-func (s *slot) runStarted(run *runner.Run) {
-	s.phase, s.claim, s.run = running, claim{}, &attempt{Run: run}
-}
+func (s *slot) runStarted(run *attempt) { s.phase, s.claim, s.run = running, claim{}, run }
 
 func (s *slot) runEnded(result *runner.Result) {
 	if s.run.result = result; s.phase == running {

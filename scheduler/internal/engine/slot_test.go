@@ -19,7 +19,7 @@ func TestSlotPhases(t *testing.T) {
 	sent := move{func(s *slot) { s.claimSent(claim{"id", "token"}) }, claiming}
 	started := move{func(s *slot) {
 		held = watchdog.Adopt(t.Context(), lease.Grant{Lock: "lock", TTL: time.Hour, Sent: time.Now()})
-		s.runStarted(&runner.Run{Lease: held})
+		s.runStarted(&attempt{Run: &runner.Run{Lease: held}})
 	}, running}
 	ended := func(s *slot) { s.runEnded(&runner.Result{}) }
 	failed, voided, newEpoch := (*slot).claimFailed, (*slot).claimVoided, (*slot).epochChanged

@@ -61,7 +61,7 @@ func (t *slotTable) revisitAll() {
 	}
 }
 
-func (t *slotTable) runStarted(s *slot, run *runner.Run) {
+func (t *slotTable) runStarted(s *slot, run *attempt) {
 	s.runStarted(run)
 	t.runs++
 }

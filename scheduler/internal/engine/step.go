@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -23,7 +24,8 @@ func (l *loop) step(ctx context.Context, slots []*slot) (err error) {
 
 	for obstacles := map[*slot]policy.Obstacle{}; len(slots) > 0; {
 		// 2. Let policy decide what becomes of each job.
-		proposals, batch := l.decide(slots, obstacles)
+		facts := l.facts()
+		proposals, batch := l.decide(slots, facts, obstacles)
 		if len(proposals) == 0 {
 			break
 		}
@@ -60,7 +62,8 @@ func (l *loop) step(ctx context.Context, slots []*slot) (err error) {
 				slots, obstacles[s] = append(slots, s), policy.Obstacle{PoolFull: true}
 			default:
 				l.applied(p)
-				l.advance(p, confirmed, now)
+				l.advance(p, facts.Local, confirmed, now)
+				l.spares.put(p.Plan, p.Old)
 			}
 		}
 	}
@@ -73,10 +76,10 @@ func (l *loop) step(ctx context.Context, slots []*slot) (err error) {
 }
 
 // advance moves a slot to its next phase, once Redis has applied its plan.
-func (l *loop) advance(p proposal, confirmed bool, now model.Millis) {
+func (l *loop) advance(p proposal, decided time.Time, confirmed bool, now model.Millis) {
 	switch s := p.slot; s.phase {
 	case claiming:
-		if !confirmed || !l.start(p) {
+		if !confirmed || !l.start(p, decided) {
 			s.claimFailed()
 			l.slots.agenda.add(s, laneClaim) // the next step finds the claim, and undoes it
 			return
@@ -95,12 +98,14 @@ func (l *loop) advance(p proposal, confirmed bool, now model.Millis) {
 }
 
 // start hands a granted claim to the watchdog and the runner. It reports false if
-// the grant came too late to be trusted, or the replica has begun to drain.
-func (l *loop) start(p proposal) bool {
+// the grant came too late to be trusted, or the replica has begun to drain. The
+// decision precedes the grant, so the lease is trusted from then.
+func (l *loop) start(p proposal, decided time.Time) bool {
 	live := p.New.Run
+	p.Grant.Fence = live.Fence
 	grant := lease.Grant{
 		Lock: live.Lock, Token: p.Grant.Token, Run: live.ID, Holder: l.Name,
-		Fence: live.Fence, TTL: p.Grant.TTL, Sent: p.decided, Epoch: live.Epoch, Pool: live.Pool,
+		Fence: live.Fence, TTL: p.Grant.TTL, Sent: decided, Epoch: live.Epoch, Pool: live.Pool,
 	}
 	if !grant.Fresh() {
 		return false
@@ -111,7 +116,7 @@ func (l *loop) start(p proposal) bool {
 		held.Drop(context.Canceled)
 		return false
 	}
-	l.slots.runStarted(p.slot, run)
+	l.slots.runStarted(p.slot, &attempt{Run: run, lease: p.Grant})
 	l.session.topFence = max(l.session.topFence, live.Fence)
 	return true
 }

@@ -54,8 +54,9 @@ func Find(name string, definition func(string) *Job) *Job {
 // Archives reports whether a job or an instance keeps its records for a time.
 func (s *Set) Archives(name string) bool {
 	job, _ := model.SplitName(name)
-	j := s.Definition(job)
-	return j != nil && j.HistoryFor > 0
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.archiving[job]
 }
 
 // Families returns the jobs that have instances, in no order. The slice must not be modified.

@@ -32,6 +32,8 @@ type Set struct {
 	// needing has the jobs that need a job, by its bare name.
 	needing map[string][]*Job
 	pools   map[string]poolUse
+	// archiving has the jobs that keep their records for a time.
+	archiving map[string]bool
 }
 
 // A poolUse is what the jobs of one pool add up to.
@@ -108,7 +110,7 @@ func (s *Set) reset(byName map[string]*Job) {
 	old := s.summary
 	s.byName, s.sorted, s.ttls, s.summary = byName, nil, nil, Summary{Since: time.Now()}
 	s.families, s.sharers, s.notifiers = nil, map[string]lockUsers{}, map[string]*Job{}
-	s.needing, s.pools = map[string][]*Job{}, map[string]poolUse{}
+	s.needing, s.pools, s.archiving = map[string][]*Job{}, map[string]poolUse{}, map[string]bool{}
 	for _, j := range byName {
 		s.index(j)
 	}
@@ -131,6 +133,9 @@ func (s *Set) index(j *Job) {
 	}
 	sum.Stored, sum.Service = sum.Stored || j.Each == model.EachStored, sum.Service || j.Service
 	s.indexNeeds(j)
+	if j.HistoryFor > 0 {
+		s.archiving[j.Name] = true
+	}
 	if pool, use := j.Pool, s.pools[j.Pool.Name]; pool.Name != "" {
 		s.pools[pool.Name] = poolUse{min(cmp.Or(use.lowestLimit, pool.Limit), pool.Limit), max(use.longestTTL, j.TTL)}
 	}

@@ -37,7 +37,7 @@ type Lease struct {
 	Run, Holder string
 	Fence       int64
 	TTL         time.Duration
-	// Pool has its Limit only in a grant.
+	// Only a grant goes by the Limit of Pool.
 	Pool Pool
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/solocron/solocron/internal/runstatus"
 )
 
-// State is all that the cluster knows of a job, but for its history. States
-// are shared once committed, so their slices and pointees are never modified.
+// State is all that the cluster knows of a job, but for its history. A state
+// shares its slices and pointees with the next, so those are never modified.
 type State struct {
 	// Rev changes with every write. It is empty if Redis has no state for the job.
 	Rev string `json:"-"`

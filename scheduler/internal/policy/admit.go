@@ -114,7 +114,9 @@ func (d *decision) recordLateTicks(first, through Millis) {
 	oldest := d.Now.Add(-window)
 	switch {
 	case d.job.CatchUp != All && d.job.dueAt(last) >= oldest:
-		d.recordTicks(last-1, runstatus.Missed, d.whyMissed("before the next tick came"))
+		if last > first {
+			d.recordTicks(last-1, runstatus.Missed, d.whyMissed("before the next tick came"))
+		}
 	case first >= oldest:
 	case d.job.CatchUp == None:
 		d.recordTicks(d.job.frontier(oldest-1), runstatus.Missed, d.whyMissed("within 10s (catch_up: none)"))

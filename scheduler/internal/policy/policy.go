@@ -146,6 +146,9 @@ type Facts struct {
 	Claim string
 
 	Obstacle
+
+	// Spare is a plan that nothing refers to any more, or nil. The new plan overwrites it, its New and its records.
+	Spare *Plan
 }
 
 // An Obstacle is what is known of a lease that is in the way of a reap or a grant.

@@ -30,11 +30,19 @@ type decision struct {
 }
 
 func decide(job *Job, old *model.State, facts Facts) decision {
-	st := new(*old)
+	plan := facts.Spare
+	if plan == nil {
+		plan = &Plan{Change: model.Change{New: new(model.State)}}
+	}
+	st := plan.New
+	*st = *old
 	st.Queue, st.Format = slices.Clone(old.Queue), max(old.Format, job.Format)
 	st.Called = false
 	st.Window = cmp.Or(job.Window.Milliseconds(), old.Window)
-	plan := &Plan{Change: model.Change{Job: job.Name, Each: job.Each, Old: old, New: st, History: job.History}}
+	*plan = Plan{
+		Change:   model.Change{Job: job.Name, Each: job.Each, Old: old, New: st, History: job.History, Records: plan.Records[:0]},
+		Outcomes: plan.Outcomes[:0],
+	}
 	return decision{Plan: plan, Facts: facts, job: job, st: st}
 }
 

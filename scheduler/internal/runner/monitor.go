@@ -17,6 +17,9 @@ import (
 // stuck. A guardian reports sooner, and can name the processes.
 const stuckAfter = 3 * time.Second
 
+// watchAfter is how long a run with no timeout may go unwatched. One that is over by then saves the cost.
+const watchAfter = 250 * time.Millisecond
+
 // maxNotes bounds a record's notes, since a Go function can run any number of commands.
 const maxNotes = 3
 
@@ -25,21 +28,35 @@ const maxNotes = 3
 type monitor struct {
 	config *Config
 	run    *Run
-	// stopWatching is for the run's goroutine alone.
-	stopWatching func() bool
 
-	mu      sync.Mutex
-	ended   bool
-	overdue *time.Timer // is set once the run has been told to stop
-	notes   []string
-	used    model.Usage
+	mu           sync.Mutex
+	ended        bool
+	stopWatching func() bool // is set once the run is watched
+	overdue      *time.Timer // is set once the run has been told to stop
+	notes        []string
+	used         model.Usage
 	// stuckSince is zero unless the run is stuck. processes is empty unless a guardian named them.
 	stuckSince model.Millis
 	processes  string
 }
 
+// watchRuns watches the runs that have started since it was last called.
+func (r *Runner) watchRuns() {
+	r.watchDue.Store(false)
+	for _, m := range r.monitors() {
+		if m.run.Job.Timeout <= 0 {
+			m.watch(m.run.Lease.Context())
+		}
+	}
+}
+
 // watch marks the run as stuck if it outlasts ctx by too much, until unwatch is called.
 func (m *monitor) watch(ctx context.Context) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.ended || m.stopWatching != nil {
+		return
+	}
 	m.stopWatching = context.AfterFunc(ctx, func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -50,10 +67,12 @@ func (m *monitor) watch(ctx context.Context) {
 }
 
 func (m *monitor) unwatch() {
-	m.stopWatching()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.ended = true; m.overdue != nil {
+	if m.ended = true; m.stopWatching != nil {
+		m.stopWatching()
+	}
+	if m.overdue != nil {
 		m.overdue.Stop()
 	}
 }

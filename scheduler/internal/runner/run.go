@@ -85,14 +85,14 @@ type Result struct {
 
 // execute is a run's goroutine.
 func (r *Runner) execute(run *Run, m *monitor, done func(Result)) {
-	ctx, job := guardian.WithObserver(deadline.With(run.Lease.Context(), &r.killAt), m), run.Job
+	ctx, job := guardian.WithObserver(deadline.Add(run.Lease.Context(), &r.killAt), m), run.Job
 	r.config.Events.Started(ctx, job.Name, run.Live, max(-r.config.Clock.Until(run.Live.Ready), 0))
 	if job.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, job.Timeout, errTimedOut)
 		defer cancel()
+		m.watch(ctx)
 	}
-	m.watch(ctx)
 	capture := output.New(max(job.OutputLimit, 0), r.lineLogger(run))
 	upload := r.config.Uploader.begin(run, capture)
 

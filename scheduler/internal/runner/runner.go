@@ -50,6 +50,8 @@ type Runner struct {
 	// These can be read without the mutex, as the engine does for every claim.
 	count    atomic.Int64
 	draining atomic.Bool
+	// watchDue says that a timer will call watchRuns.
+	watchDue atomic.Bool
 
 	mu   sync.Mutex
 	runs map[*Run]*monitor
@@ -76,6 +78,9 @@ func (r *Runner) Start(job *jobset.Job, live *model.LiveRun, l *lease.Lease, don
 	r.runs[run] = m
 	r.count.Add(1)
 	r.budget.take(job.Descriptors)
+	if !r.watchDue.Swap(true) {
+		time.AfterFunc(watchAfter, r.watchRuns)
+	}
 	go r.execute(run, m, done)
 	return run
 }

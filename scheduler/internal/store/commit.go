@@ -53,9 +53,10 @@ var commitScript = epochScript(commitSources...)
 // Commit applies a batch. With ErrStale the view is valid, and with
 // lease.ErrUnconfirmed the results too.
 //
-// It returns when ctx is done, and does not touch the batch after that.
+// It returns when ctx is done. The call may then still be reading the batch.
 func (s *Store) Commit(ctx context.Context, w model.Watermark, b Batch) (model.View, []Result, error) {
-	call := s.newCall(w, 2*len(b.Changes), 16+12*len(b.Changes))
+	writer := rowWriters.Get().(*rowWriter)
+	call := writer.reset(s, w)
 	call.Confirm = b.Confirm
 	version := ""
 	if b.Version != 0 {
@@ -64,7 +65,7 @@ func (s *Store) Commit(ctx context.Context, w model.Watermark, b Batch) (model.V
 	call.Args = append(call.Args, version, int64(b.Decided), b.Member, int64(b.Joined), s.Hints())
 	s.appendFamilies(call, b.Changes)
 	s.usePools(call, slices.ContainsFunc(b.Changes, touchesPool))
-	s.appendSections(call, b.Changes)
+	writer.writeSections(b.Changes)
 	script := s.withAudit(call, b.Audit)
 
 	type reply struct {
@@ -78,6 +79,7 @@ func (s *Store) Commit(ctx context.Context, w model.Watermark, b Batch) (model.V
 	if r.view.Epoch == 0 {
 		return model.View{}, nil, err
 	}
+	rowWriters.Put(writer) // Redis has answered, so nothing reads the call any more.
 	if len(r.rows) == 0 {
 		return r.view, nil, ErrStale
 	}

@@ -13,8 +13,6 @@ import (
 // any that has more to that package. encoder_test.go tries every field.
 type encoder struct{ buffer []byte }
 
-func newEncoder(size int) encoder { return encoder{make([]byte, 0, size)} }
-
 func (e *encoder) state(st *model.State) []byte {
 	start := len(e.buffer)
 	e.buffer = append(e.buffer, st.Rev...)

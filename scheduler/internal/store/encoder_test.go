@@ -42,7 +42,7 @@ func eachVariation(v reflect.Value, path string, check func(path string)) {
 }
 
 func TestTheEncoderWritesWhatEncodingJSONDoes(t *testing.T) {
-	e := newEncoder(0)
+	var e encoder
 	for _, st := range []model.State{{}, {Mark: 1, Schedules: []model.Stamp{{ID: "s"}}, Run: &model.LiveRun{}, Spec: &model.Spec{}, Success: 2}} {
 		if !ordinaryState(&st) {
 			t.Fatalf("%+v is left to encoding/json, so this test shows nothing", st)

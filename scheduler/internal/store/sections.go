@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
@@ -182,33 +181,4 @@ func sectionLayout() string {
 		fmt.Fprintf(&lua, "  batch.%s = read(%d, %t)\n", s.name, len(s.columns), s.key != "")
 	}
 	return lua.String() + "end\n"
-}
-
-// A rowWriter adds the rows of one section to a call, and counts them.
-type rowWriter struct {
-	*Store
-	encoder
-	call *lease.Call
-	rows int
-}
-
-func (w *rowWriter) row(key string, args ...any) {
-	if key != "" {
-		w.call.Keys = append(w.call.Keys, key)
-	}
-	w.call.Args = append(w.call.Args, args...)
-	w.rows++
-}
-
-func (s *Store) appendSections(call *lease.Call, changes []*model.Change) {
-	const jsonPerChange = 448 // bytes, which is enough for a claim or a finish
-	w := &rowWriter{Store: s, encoder: newEncoder(jsonPerChange * len(changes)), call: call}
-	for _, section := range sections {
-		count := len(call.Args)
-		call.Args, w.rows = append(call.Args, 0), 0
-		for _, c := range changes {
-			section.add(w, c)
-		}
-		call.Args[count] = w.rows
-	}
 }

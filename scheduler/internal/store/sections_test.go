@@ -51,7 +51,7 @@ func TestEachSectionWritesRowsOfItsOwnShape(t *testing.T) {
 		}
 	}
 	for _, s := range sections {
-		w := &rowWriter{Store: New(lease.NewSpace(nil, "test", 0), Config{Archives: func(string) bool { return true }}), encoder: newEncoder(0), call: &lease.Call{}}
+		w := &rowWriter{Store: New(lease.NewSpace(nil, "test", 0), Config{Archives: func(string) bool { return true }})}
 		s.add(w, &everything)
 		if w.rows == 0 || len(w.call.Args) != w.rows*len(s.columns) || w.call.Args[0] != everything.Job && w.call.Args[0] != &everything.Job || (len(w.call.Keys) == 1) != (s.key != "") {
 			t.Errorf("the section %s wrote the keys %v and the arguments %v", s.name, w.call.Keys, w.call.Args)
