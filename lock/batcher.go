@@ -95,6 +95,7 @@ func (b *batcher) sendInline(verb verb, grant *lease.Grant) *request {
 
 // drain sends batch, if there is one, and then the queue until it is empty.
 func (b *batcher) drain(batch []*request) {
+	growStack()
 	for len(batch) == 0 || b.exec(batch) {
 		if len(batch) > 1 {
 			// Yielding lets the callers that were just answered join the next batch.
@@ -104,6 +105,15 @@ func (b *batcher) drain(batch []*request) {
 			return
 		}
 	}
+}
+
+// growStack gives a new goroutine the stack that go-redis needs, while it has no frames
+// to move. To grow in steps in the depths of a call would cost a lone caller a tenth.
+//
+//go:noinline
+func growStack() {
+	var room [6 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 // nextBatch takes requests off the queue. If there are none, it gives up the
