@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -84,7 +85,34 @@ func (w *world) apply(plan *Plan) *Plan {
 	return plan
 }
 
-func (w *world) step() *Plan { return w.apply(Step(&w.job, w.state, w.now())) }
+func (w *world) step() *Plan {
+	facts := w.now()
+	plan := Step(&w.job, w.state, facts)
+	facts.Spare = usedPlan()
+	if reused := Step(&w.job, w.state, facts); !samePlan(*plan, *reused) {
+		w.t.Fatalf("a spare plan changed the decision from\n%+v to\n%+v", plan, reused)
+	}
+	return w.apply(plan)
+}
+
+// usedPlan returns a plan with leavings of an earlier decision.
+func usedPlan() *Plan {
+	old := []model.Record{{ID: "old"}}
+	return &Plan{
+		Change: model.Change{New: &model.State{Failing: true, Queue: []model.Item{{}}}, Records: old, Grant: &model.Lease{}, Purge: true},
+		Start:  true, Outcomes: slices.Clone(old), Notices: []Notice{{}},
+	}
+}
+
+// samePlan takes an empty list of records to be equal to a nil one.
+func samePlan(a, b Plan) bool {
+	for _, list := range []*[]model.Record{&a.Records, &a.Outcomes, &b.Records, &b.Outcomes} {
+		if len(*list) == 0 {
+			*list = nil
+		}
+	}
+	return reflect.DeepEqual(a, b)
+}
 
 // stepAll steps as the engine does: again while something is due.
 func (w *world) stepAll() {

@@ -91,6 +91,19 @@ func TestATaskThatOutlastsItsGraceIsABlocker(t *testing.T) {
 	})
 }
 
+func TestATaskThatIgnoresAStopIsABlockerWheneverItStarted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, end := newRig(t, capacity.Limit{}), make(chan struct{})
+		defer close(end)
+		for i := range 2 {
+			r.start(jobset.Job{}, ignoresStop(end)).Lease.Stop(lease.ErrStopAsked)
+			if time.Sleep(watchAfter + stuckAfter + time.Millisecond); len(r.Blockers()) != i+1 {
+				t.Errorf("%d runs are stuck, and the blockers are %+v", i+1, r.Blockers())
+			}
+		}
+	})
+}
+
 func TestAHurriedDrainKillsCommandsButRenewsWhatLives(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, end, hurry := newRig(t, capacity.Limit{}), make(chan struct{}), make(chan struct{})
