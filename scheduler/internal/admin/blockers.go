@@ -119,7 +119,7 @@ func (d *directory) silentReplicas(jobs []JobStatus) []model.Blocker {
 	awaiting := d.Now < d.SilentUntil
 	unlisted := awaiting
 	for _, m := range d.Members {
-		if !m.Silent(d.Now) || d.Now.Sub(m.LastLease) <= model.SilentAfter {
+		if m.Active(d.Now) {
 			continue
 		}
 		b := model.Blocker{

@@ -91,9 +91,7 @@ func findSilent(cluster store.ClusterSnapshot, nameOrID string) (model.Member, e
 	if len(named) == 0 {
 		return model.Member{}, Refuse(ErrNotFound, fmt.Sprintf("no replica has the name or id %q", nameOrID))
 	}
-	silent := slices.DeleteFunc(named, func(m model.Member) bool {
-		return !m.Silent(cluster.Now) || cluster.Now.Sub(m.LastLease) <= model.SilentAfter
-	})
+	silent := slices.DeleteFunc(named, func(m model.Member) bool { return m.Active(cluster.Now) })
 	switch len(silent) {
 	case 0:
 		return model.Member{}, replicaIsLive(nameOrID)

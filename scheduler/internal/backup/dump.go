@@ -40,14 +40,9 @@ func Dump(ctx context.Context, s *store.Store, namespace string, out io.Writer) 
 	} else if !after.Follows(before) {
 		return errors.New("the dump may lack data, since Redis restarted, failed over or was restored meanwhile: run it again")
 	}
-	mayRun := func(m model.Member) bool { return live(m, before.Now) || before.Now < m.LastLease.Add(m.LongestTTL) }
+	mayRun := func(m model.Member) bool { return m.Active(before.Now) || before.Now < m.LastLease.Add(m.LongestTTL) }
 	return w.end(ending{
 		Meta: after.Meta, Since: cmp.Or(before.Meta.Written(), int64(before.Now)*1000),
 		Stopped: after.Meta.Written() == before.Meta.Written() && !slices.ContainsFunc(before.Members, mayRun),
 	})
-}
-
-// live reports whether a member has just sent a heartbeat, or renewed a lease.
-func live(m model.Member, now model.Millis) bool {
-	return now.Sub(max(m.Seen, m.LastLease)) <= model.SilentAfter
 }

@@ -84,7 +84,7 @@ func vacancy(ctx context.Context, s *store.Store, options Options) (store.Standi
 	}
 	var names []string
 	for _, m := range standing.Members {
-		if live(m, standing.Now) {
+		if m.Active(standing.Now) {
 			names = append(names, m.Name)
 		}
 	}

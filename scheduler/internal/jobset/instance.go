@@ -5,6 +5,7 @@ import (
 
 	"github.com/solocron/solocron/internal/placeholder"
 	"github.com/solocron/solocron/internal/schedule"
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
@@ -17,7 +18,7 @@ func OwnLocks(job string) string { return model.InstanceName(job, "*") }
 // Instance returns a family's instance, or nil if it can have none of that key. A
 // stored one has no schedule until Parser.WithSpec gives it one.
 func (j *Job) Instance(key string) *Job {
-	if _, listed := slices.BinarySearch(j.Keys, key); !j.IsFamily() || j.Each == model.EachKey && !listed || CheckName(key) != nil {
+	if _, listed := slices.BinarySearch(j.Keys, key); !j.IsFamily() || j.Each == model.EachKey && !listed || jobname.Check(key) != nil {
 		return nil
 	}
 	instance := *j
@@ -91,7 +92,7 @@ func (s *Set) appendResidents(names []string, j *Job) []string {
 	case j == nil:
 	case j.Each == "":
 		names = append(names, j.Name)
-	case j.Each == model.EachReplica && j.RunsOn(s.Replica, s.Labels) && CheckName(s.Replica) == nil:
+	case j.Each == model.EachReplica && j.RunsOn(s.Replica, s.Labels) && jobname.Check(s.Replica) == nil:
 		names = append(names, model.InstanceName(j.Name, s.Replica))
 	default:
 		for _, key := range j.Keys {

@@ -2,8 +2,8 @@ package model
 
 import "slices"
 
-// MaxBlockerJobs is the most jobs that a blocker names.
-const MaxBlockerJobs = 20
+// maxBlockerJobs is the most jobs that a blocker names.
+const maxBlockerJobs = 20
 
 // A Blocker is something that holds work up, described for people. It travels in
 // heartbeats, so its text must hold no secret.
@@ -28,11 +28,11 @@ func (b *Blocker) HoldsAll() bool { return slices.Contains(b.Jobs, AllJobs) }
 
 // AddJobs counts jobs as held up, and names them while there is room.
 func (b *Blocker) AddJobs(names ...string) {
-	named := min(len(names), max(MaxBlockerJobs-len(b.Jobs), 0))
+	named := min(len(names), max(maxBlockerJobs-len(b.Jobs), 0))
 	b.Jobs, b.MoreJobs = append(slices.Clip(b.Jobs), names[:named]...), b.MoreJobs+len(names)-named
 }
 
-// Bounded returns the blocker with no more than MaxBlockerJobs named.
+// Bounded returns the blocker with no more than maxBlockerJobs named.
 func (b Blocker) Bounded() Blocker {
 	names := b.Jobs
 	b.Jobs = nil

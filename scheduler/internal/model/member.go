@@ -79,6 +79,9 @@ type Member struct {
 // Silent reports whether the member's heartbeats have stopped.
 func (m *Member) Silent(now Millis) bool { return now.Sub(m.Seen) > SilentAfter }
 
+// Active reports whether the member has just sent a heartbeat, or taken or renewed a lease.
+func (m *Member) Active(now Millis) bool { return now.Sub(max(m.Seen, m.LastLease)) <= SilentAfter }
+
 // MissedRollCall reports whether the member has yet to answer the latest roll call.
 func (m *Member) MissedRollCall(v View) bool { return m.Seen < v.RollCallStart() }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
-// DefaultAuditLimit is how many entries of each action the audit trail keeps, unless the Config says.
-const DefaultAuditLimit = 1000
+// defaultAuditLimit is how many entries of each action the audit trail keeps, unless the Config says.
+const defaultAuditLimit = 1000
 
 var (
 	auditedCommitScript = epochScript(append([]string{source("audit.lua"), source("audit_commit.lua")}, commitSources...)...)
@@ -37,7 +37,7 @@ func (s *Store) appendAudit(call *lease.Call, entries ...model.AuditEntry) {
 		lines = append(lines, '\n')
 	}
 	call.Keys = append(call.Keys, s.auditKey(action))
-	call.Args = append(call.Args, cmp.Or(s.config.AuditLimit, DefaultAuditLimit), lines)
+	call.Args = append(call.Args, cmp.Or(s.config.AuditLimit, defaultAuditLimit), lines)
 }
 
 // withAudit ends the call of a commit, and returns its script. One with no entry pays nothing for the trail.

@@ -24,8 +24,8 @@ type Chunk struct {
 }
 
 const (
-	// MaxChunkItems bounds a chunk's items. It is even, so that no pair is split.
-	MaxChunkItems = 500
+	// maxChunkItems bounds a chunk's items. It is even, so that no pair is split.
+	maxChunkItems = 500
 	// chunkSize is the bytes at which a chunk, a page or a batch is full.
 	chunkSize = 256 << 10
 
@@ -196,7 +196,7 @@ func (r *keyReader) emit(emit func(Chunk) error) error {
 	total := 0
 	for rest := r.Items; len(rest) > 0; {
 		n, size := 0, 0
-		for ; n < min(len(rest), MaxChunkItems) && (size < chunkSize || n%2 == 1); n++ {
+		for ; n < min(len(rest), maxChunkItems) && (size < chunkSize || n%2 == 1); n++ {
 			size += len(rest[n])
 		}
 		if err := emit(Chunk{r.Key, r.Type, rest[:n], r.Continues}); err != nil {
@@ -205,7 +205,7 @@ func (r *keyReader) emit(emit func(Chunk) error) error {
 		rest, total, r.Continues = rest[n:], total+size, true
 	}
 	if r.Items = nil; total < chunkSize/2 {
-		r.count = min(2*r.count, MaxChunkItems/2)
+		r.count = min(2*r.count, maxChunkItems/2)
 	} else if total > chunkSize {
 		r.count = max(r.count/2, firstPage)
 	}

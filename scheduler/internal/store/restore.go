@@ -28,7 +28,7 @@ func (c Chunk) Check() error {
 	switch _, known := addCommands[c.Type]; {
 	case !known || bound(c.Key) || derived(c.Key):
 		return fmt.Errorf("a dump has no %.20s named %.140q", c.Type, c.Key)
-	case n == 0 || n > MaxChunkItems || c.Type == "string" && n > 1 || (c.Type == "hash" || c.Type == "zset") && n%2 == 1:
+	case n == 0 || n > maxChunkItems || c.Type == "string" && n > 1 || (c.Type == "hash" || c.Type == "zset") && n%2 == 1:
 		return fmt.Errorf("a %s cannot have %d items here", c.Type, n)
 	}
 	for i := 1; i < n && c.Key == "states"; i += 2 {
@@ -98,7 +98,7 @@ func (r *Restoration) add(command, key string, args ...string) {
 
 // write is add for a batch that may be full.
 func (r *Restoration) write(ctx context.Context, command, key string, args ...string) error {
-	if r.add(command, key, args...); len(r.batch.Args) < MaxChunkItems && r.size < chunkSize {
+	if r.add(command, key, args...); len(r.batch.Args) < maxChunkItems && r.size < chunkSize {
 		return nil
 	}
 	return r.send(ctx)
