@@ -3,9 +3,9 @@ package jobset
 import (
 	"slices"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/placeholder"
 	"github.com/solocron/solocron/internal/schedule"
-	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
