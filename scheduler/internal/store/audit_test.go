@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/solocron/solocron/internal/test/redistest"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
@@ -57,6 +58,7 @@ func TestAFloodOfOneActionSparesTheOthers(t *testing.T) {
 }
 
 func TestAFullRedisStillTakesARevoke(t *testing.T) {
+	redistest.NeedRedis(t)
 	f := newFixture(t)
 	f.claim("job", "lock", &model.State{})
 	holders, err := f.List(t.Context())
