@@ -4,8 +4,10 @@ package deploy_test
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -50,6 +52,23 @@ func load(t *testing.T, path string) *config.Config {
 }
 
 func TestStarterConfig(t *testing.T) { load(t, "../config.yaml") }
+
+func TestTheImageIsBuiltFromAllThatTheCommandImports(t *testing.T) {
+	ignore, err := os.ReadFile("../.dockerignore")
+	if err != nil {
+		t.Fatal(err)
+	}
+	imports, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "../cmd/solocron").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path := range strings.FieldsSeq(string(imports)) {
+		own, ours := strings.CutPrefix(path, "github.com/solocron/solocron/")
+		if folder, _, _ := strings.Cut(own, "/"); ours && !slices.Contains(strings.Fields(string(ignore)), "!"+folder) {
+			t.Errorf(".dockerignore leaves out %s", own)
+		}
+	}
+}
 
 func TestOneMachineKeepsItsDataInTheStateDirectory(t *testing.T) {
 	url := load(t, "systemd/one-machine.yaml").Redis.URL
