@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -57,18 +59,19 @@ func (p placement) firstChoice(s *slot, now model.Millis) *model.Member {
 
 // shortage says why no member can start a job, if none can.
 func (p placement) shortage(job *jobset.Job) string {
-	fit := false
+	var limits []string
 	for _, c := range p {
 		if job.RunsOn(c.Name, c.Labels) {
 			if !c.Full {
 				return ""
 			}
-			fit = true
+			limits = append(limits, c.Limit())
 		}
 	}
 	switch {
-	case fit:
-		return "all that can run it are at max_running"
+	case len(limits) > 0:
+		slices.Sort(limits)
+		return "all that can run it are at " + strings.Join(slices.Compact(limits), " or ")
 	case job.Each == model.EachReplica:
 		return "replica " + job.Key + " is not running"
 	case len(job.RunOn) > 0:

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -84,5 +85,9 @@ func TestShortageNamesItsCause(t *testing.T) {
 		if got := newPlacement(members[:i+1], "same", placedAt, 0).shortage(job); got != want {
 			t.Errorf("with %d members the shortage is %q, want %q", i+1, got, want)
 		}
+	}
+	members[2].Full, members[2].SystemLimit = true, "pids.max"
+	if got := newPlacement(members, "same", placedAt, 0).shortage(job); !strings.HasSuffix(got, "at max_running or the system's limit (pids.max)") {
+		t.Errorf("with two limits the shortage is %q", got)
 	}
 }
