@@ -143,10 +143,7 @@ func (e *Engine) Info() model.MemberInfo {
 		Started: c.Clock.At(e.created), ClockOffset: c.Clock.Offset().Milliseconds(),
 		Running: c.Runner.Count(), Full: c.Runner.Room() <= 0, SystemLimit: c.Runner.SystemLimit(), Draining: c.Runner.Draining(),
 		ConfigHash: set.ConfigHash(), ConfigSince: c.Clock.At(set.Since), TTLs: c.Jobs.TTLs(), Notifiers: c.Jobs.Notifiers(),
-		Far: set.Far, Pools: c.Jobs.Pools(),
-	}
-	if c.Blockers != nil {
-		info.Blockers = c.Blockers()
+		Far: set.Far, Pools: c.Jobs.Pools(), Blockers: c.Blockers(),
 	}
 	for _, run := range c.Runner.Runs() {
 		info.Far = info.Far || run.IsFar()

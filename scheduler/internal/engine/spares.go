@@ -21,7 +21,7 @@ func (s *spares) take() (plan *policy.Plan) {
 	return plan
 }
 
-// put takes a plan, and whichever of its two states the slot has not kept.
+// put takes a plan. Its New will be overwritten, so that becomes whichever of its two states the slot has not kept.
 func (s *spares) put(plan *policy.Plan, unused *model.State) {
 	if len(*s) < lease.BatchSize {
 		plan.New, *s = unused, append(*s, plan)

@@ -37,7 +37,7 @@ type Lease struct {
 	Run, Holder string
 	Fence       int64
 	TTL         time.Duration
-	// Only a grant goes by the Limit of Pool.
+	// Pool.Limit is read only for a Grant.
 	Pool Pool
 }
 

@@ -23,7 +23,7 @@ var rowWriters = sync.Pool{New: func() any { return new(rowWriter) }}
 func (w *rowWriter) reset(s *Store, watermark model.Watermark) *lease.Call {
 	start := s.newCall(watermark, 0, 0)
 	w.Store, w.buffer = s, w.buffer[:0]
-	w.call.Keys, w.call.Args = append(w.call.Keys[:0], start.Keys...), append(w.call.Args[:0], start.Args...)
+	w.call = lease.Call{Keys: append(w.call.Keys[:0], start.Keys...), Args: append(w.call.Args[:0], start.Args...)}
 	return &w.call
 }
 

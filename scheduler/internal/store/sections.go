@@ -39,7 +39,8 @@ var sections = []section{
 		if !c.Remove {
 			state = w.state(c.New)
 		}
-		w.row("", &c.Job, &c.Old.Rev, state, due)
+		// The revision is copied, so that a call which is sent late compares the one that was decided on.
+		w.row("", &c.Job, c.Old.Rev, state, due)
 	}},
 	{"postponements", "", []string{"job", "lines"}, func(w *rowWriter, c *model.Change) {
 		if !slices.EqualFunc(c.Old.Postponed, c.New.Postponed, func(a, b model.Item) bool { return a.ID == b.ID }) {
