@@ -56,6 +56,7 @@ func newJobStatus(s admin.JobStatus, visible scope.Scope) JobStatus {
 		State: State(s.Activity), Reason: s.Reason, NextRun: timeOrNil(s.NextDue), LastSuccessAt: timeOrNil(s.LastSuccess),
 		Except: j.Except.Names(), Shift: Shift(j.Except.Shift), Needs: slices.Clone(visible.Filter(j.Needs)), Pool: j.Pool.Name, Failing: s.Failing(),
 		Overlap: Overlap(j.Overlap), KeepsOutput: j.OutputLimit >= 0, Queued: len(s.Waiting()), Stored: j.Each == model.EachStored,
+		SuccessDue: timeOrNil(s.SuccessDue()),
 	}
 	if done, total := s.Backfilled(); total > 0 {
 		status.Backfill = &BackfillProgress{int(done), int(total)}

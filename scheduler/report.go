@@ -120,6 +120,9 @@ type JobStatus struct {
 	// Failure is its newest record that failed, timed out, or was interrupted, lost, missed or unknown, until a run
 	// succeeds. A service has one while it is Failing. For a job with Each, it is from its instances' last 500 runs.
 	Failure *Run `json:"failure"`
+	// SuccessDue is when its ExpectSuccessEvery runs out, if it has one. Time that its calendars
+	// exclude does not count, nor does that in which a service runs.
+	SuccessDue *time.Time `json:"success_due,omitempty"`
 
 	Overlap     Overlap `json:"overlap"`
 	KeepsOutput bool    `json:"keeps_output"`

@@ -12,7 +12,8 @@ groups:
 
       - alert: SolocronJobSilent
         # A job that has never succeeded has no timestamp: it is silent once it
-        # has been known for as long as its limit, looking back eight days.
+        # has been known for as long as its limit, looking back eight days. The last
+        # line allows for calendars, and for a service that is running.
         expr: |
           (
             time() - (
@@ -22,6 +23,7 @@ groups:
             > max by (job, job_name) (solocron_job_expect_success_every_seconds)
           )
           unless on (job, job_name) solocron_job_state{state=~"paused|disabled"}
+          unless on (job, job_name) solocron_job_success_due_timestamp_seconds > time()
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.job_name }} has not succeeded for {{ $value | humanizeDuration }}."
@@ -44,7 +46,7 @@ groups:
         for: 2h
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.job_name }} has waited two hours for a lock, a replica or a retry."
+          summary: "{{ $labels.job_name }} has waited two hours to start."
           description: "See: solocron status {{ $labels.job_name }}"
 
   - name: solocron-cluster

@@ -15,13 +15,16 @@ tests:
             exp_annotations: {summary: "The latest run of backup failed.", description: "See: solocron logs backup"}
       - {eval_time: 2m, alertname: SolocronJobFailing}
 
-  - name: silence counts from the last success, or from a job's arrival, and not while paused
+  - name: silence counts from the last success, or from a job's arrival, and not while paused or resting
     interval: 1m
     input_series:
       - {series: 'solocron_job_expect_success_every_seconds{job="cron", instance="a", job_name="old"}', values: '600x30'}
       - {series: 'solocron_job_expect_success_every_seconds{job="cron", instance="a", job_name="new"}', values: '600x30'}
       - {series: 'solocron_job_expect_success_every_seconds{job="cron", instance="a", job_name="held"}', values: '600x30'}
       - {series: 'solocron_job_last_success_timestamp_seconds{job="cron", instance="a", job_name="old"}', values: '300x30'}
+      - {series: 'solocron_job_expect_success_every_seconds{job="cron", instance="a", job_name="resting"}', values: '600x30'}
+      - {series: 'solocron_job_success_due_timestamp_seconds{job="cron", instance="a", job_name="resting"}', values: '9000x30'}
+      - {series: 'solocron_job_success_due_timestamp_seconds{job="cron", instance="a", job_name="old"}', values: '900x30'}
       - {series: 'solocron_job_state{job="cron", instance="a", job_name="held", state="paused"}', values: '1x30'}
     alert_rule_test:
       - {eval_time: 9m, alertname: SolocronJobSilent}
@@ -179,7 +182,7 @@ tests:
         alertname: SolocronJobWaiting
         exp_alerts:
           - exp_labels: {job: cron, job_name: backup, severity: warning}
-            exp_annotations: {summary: "backup has waited two hours for a lock, a replica or a retry.", description: "See: solocron status backup"}
+            exp_annotations: {summary: "backup has waited two hours to start.", description: "See: solocron status backup"}
 
   - name: work is held up
     interval: 1m

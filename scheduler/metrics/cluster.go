@@ -37,6 +37,7 @@ var (
 		"1 if the job's latest run failed, timed out, was lost or was interrupted, with no retry to follow, or a service has not recovered."+clusterWide, jobLabel)
 	lastTook = desc("solocron_job_last_duration_seconds", "How long the job's latest run took."+clusterWide, jobLabel)
 	expected = desc("solocron_job_expect_success_every_seconds", "The job's expect_success_every, if it has one."+clusterWide, jobLabel)
+	okDue    = desc("solocron_job_success_due_timestamp_seconds", "When the job's expect_success_every runs out."+clusterWide, jobLabel)
 	lockedAt = desc("solocron_job_lock_acquired_timestamp_seconds", "Since when the job's lock is held, if it is."+clusterWide, jobLabel)
 )
 
@@ -51,7 +52,7 @@ type cluster struct {
 func (*cluster) describe(ch chan<- *prometheus.Desc) {
 	for _, d := range []*prometheus.Desc{
 		redisUp, complete, redisWarnings, replicas, drift, paused, locksHeld, poolLimit, poolRunning, blockers, blockedJobs, blockedSince,
-		jobState, nextTick, lastOK, failing, lastTook, expected, lockedAt,
+		jobState, nextTick, lastOK, failing, lastTook, expected, okDue, lockedAt,
 	} {
 		ch <- d
 	}
@@ -171,6 +172,7 @@ func (s *snapshot) addJob(job scheduler.JobStatus, expectSuccessEvery time.Durat
 	s.add(jobState, 1, job.Name, string(job.State))
 	addTime(nextTick, job.NextRun)
 	addTime(lastOK, job.LastSuccessAt)
+	addTime(okDue, job.SuccessDue)
 	if job.Lock != nil {
 		addTime(lockedAt, &job.Lock.AcquiredAt)
 	}

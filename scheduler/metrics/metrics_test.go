@@ -128,6 +128,33 @@ func TestARunningReplica(t *testing.T) {
 	})
 }
 
+func TestASuccessIsNotDueWhileAJobRestsOrServes(t *testing.T) {
+	const day = 24 * time.Hour
+	began := time.Now().UTC()
+	rest, err := scheduler.NewCalendar(scheduler.CalendarConfig{
+		Name: "rest", Dates: []string{began.Add(-day).Format(time.DateOnly) + ".." + began.Add(3*day).Format(time.DateOnly)},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	serve := jobs.Func(func(ctx context.Context, _ jobs.Run) error { <-ctx.Done(); return nil })
+	s, registry := newScheduler(t, redistest.Client(t),
+		scheduler.Job{Name: "plain", Schedule: []string{"@daily"}, Task: succeed, ExpectSuccessEvery: 25 * time.Hour},
+		scheduler.Job{Name: "resting", Schedule: []string{"@daily"}, Task: succeed, ExpectSuccessEvery: 25 * time.Hour, Except: []scheduler.Calendar{rest}},
+		scheduler.Job{Name: "service", Schedule: []string{"@always"}, Task: serve, ExpectSuccessEvery: time.Minute},
+	)
+	run(t, s)
+	due := func(job string) time.Duration {
+		return time.Unix(int64(scrape(t, registry)["job_success_due_timestamp_seconds "+job]), 0).Sub(began)
+	}
+	redistest.Eventually(t, "every job is in use", func() bool { return min(due("plain"), due("resting"), due("service")) > 0 })
+	if plain, resting := due("plain"), due("resting"); plain.Round(time.Hour) != 25*time.Hour || resting < 3*day {
+		t.Errorf("a success is due after %v, and after %v with a rest of three days", plain, resting)
+	}
+	first := due("service")
+	redistest.Eventually(t, "the service's time moves on", func() bool { return due("service") > first })
+}
+
 func TestBlockersOfOneKindShareTheirSeries(t *testing.T) {
 	onLabel := func(name, label string) scheduler.Job {
 		return scheduler.Job{Name: name, Schedule: []string{"@every 1s"}, RunOn: map[string]string{label: "yes"}, Task: succeed}

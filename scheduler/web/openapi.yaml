@@ -643,6 +643,7 @@ components:
         reason: {type: string, description: Why it waits or is paused.}
         next_run: {$ref: "#/components/schemas/TimeOrNull"}
         last_success_at: {$ref: "#/components/schemas/TimeOrNull"}
+        success_due: {type: string, format: date-time, description: "When its expect_success_every runs out, if it has one."}
         last_run: {oneOf: [{$ref: "#/components/schemas/Run"}, {type: "null"}], description: The newest that started and ended.}
         lock: {oneOf: [{$ref: "#/components/schemas/Lock"}, {type: "null"}]}
         pause: {oneOf: [{$ref: "#/components/schemas/Pause"}, {type: "null"}], description: "Its own, or else that of its job, or of all jobs."}

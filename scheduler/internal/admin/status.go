@@ -34,8 +34,9 @@ type JobStatus struct {
 	// Instances counts those of a family.
 	Instances int
 
-	state *model.State
-	stock store.Stock
+	state  *model.State
+	stock  store.Stock
+	readAt model.Millis
 }
 
 // Failing reports whether the job needs attention.
@@ -45,6 +46,21 @@ func (s *JobStatus) Failing() bool {
 		return s.state.Failing
 	}
 	return s.LastRun != nil && !s.LastRun.Status.IsHealthy() && s.LastRun.Retry == ""
+}
+
+// SuccessDue returns when the job will have gone too long without a success, or zero if it expects none.
+func (s *JobStatus) SuccessDue() model.Millis {
+	if s.Job.Silence == 0 || s.Job.Disabled || s.state == nil {
+		return 0
+	}
+	since := max(s.LastSuccess, s.state.Success)
+	if s.Job.Service && s.Activity == Running {
+		since = s.readAt
+	}
+	if since == 0 {
+		return 0
+	}
+	return s.Job.SuccessDue(since)
 }
 
 // Waiting returns the job's items that have yet to start.
@@ -196,7 +212,7 @@ func (d *directory) describe(j *jobset.Job, history store.JobHistory, holder *le
 		holder.Run = ""
 	}
 	st := history.State
-	status := JobStatus{Job: j, NextDue: j.NextRun(st, d.Now), Holder: holder, state: st}
+	status := JobStatus{Job: j, NextDue: j.NextRun(st, d.Now), Holder: holder, state: st, readAt: d.Now}
 	if len(st.Postponed) > 0 {
 		status.NextDue = status.NextDue.Sooner(st.Postponed[0].Ready)
 	}

@@ -139,7 +139,12 @@ func (d *decision) silenceAt() Millis {
 		}
 		since = max(since, pause.Until)
 	}
-	return model.At(d.job.Except.Deadline(d.job.Schedule, since.Time(), d.job.Silence))
+	return d.job.SuccessDue(since)
+}
+
+// SuccessDue returns when the job's Silence, counted from a time, will have passed.
+func (j *Job) SuccessDue(since Millis) Millis {
+	return model.At(j.Except.Deadline(j.Schedule, since.Time(), j.Silence))
 }
 
 func (d *decision) watchSilence() {
