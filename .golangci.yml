@@ -102,4 +102,8 @@ linters:
       - {linters: [forbidigo], path-except: 'scheduler/internal/(model|policy)/'}
 formatters:
   enable:
+    - gci
     - gofmt
+  settings:
+    gci:
+      sections: [standard, default, prefix(github.com/solocron/solocron)]

@@ -6,12 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/solocron/solocron/internal/jobname"
-
 	"github.com/spf13/cobra"
 
 	"github.com/solocron/solocron/internal/cli/client"
 	"github.com/solocron/solocron/internal/cli/table"
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler"
 )
 

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/solocron/solocron/internal/cli/table"
-
 	"github.com/spf13/cobra"
+
+	"github.com/solocron/solocron/internal/cli/table"
 )
 
 func (a *app) dumpCommand() *cobra.Command {

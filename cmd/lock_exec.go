@@ -12,10 +12,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/solocron/solocron/internal/cli/table"
-
 	"github.com/spf13/cobra"
 
+	"github.com/solocron/solocron/internal/cli/table"
 	"github.com/solocron/solocron/internal/deadline"
 	"github.com/solocron/solocron/internal/duration"
 	"github.com/solocron/solocron/internal/guardian"

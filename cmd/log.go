@@ -8,12 +8,11 @@ import (
 	"os"
 	"time"
 
-	"github.com/solocron/solocron/internal/cli/table"
-
 	"github.com/lmittmann/tint"
 
 	"github.com/solocron/solocron/internal/cli/config"
 	"github.com/solocron/solocron/internal/cli/logqueue"
+	"github.com/solocron/solocron/internal/cli/table"
 )
 
 const (

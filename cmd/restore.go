@@ -6,10 +6,9 @@ import (
 	"io"
 	"os"
 
-	"github.com/solocron/solocron/internal/cli/table"
-
 	"github.com/spf13/cobra"
 
+	"github.com/solocron/solocron/internal/cli/table"
 	"github.com/solocron/solocron/scheduler"
 )
 

@@ -7,12 +7,11 @@ import (
 	"io"
 	"time"
 
-	"github.com/solocron/solocron/internal/jobname"
-
 	"github.com/spf13/cobra"
 
 	"github.com/solocron/solocron/internal/cli/client"
 	"github.com/solocron/solocron/internal/cli/table"
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler"
 )
 

@@ -11,10 +11,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/solocron/solocron/internal/embedded"
-
 	"github.com/redis/go-redis/v9"
 
+	"github.com/solocron/solocron/internal/embedded"
 	"github.com/solocron/solocron/internal/test/redistest"
 	"github.com/solocron/solocron/scheduler"
 )

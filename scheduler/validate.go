@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/jobname"
-
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler/internal/store"
 )

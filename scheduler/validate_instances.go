@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/solocron/solocron/internal/jobname"
-
 	"github.com/solocron/solocron/internal/param"
 	"github.com/solocron/solocron/internal/placeholder"
 )

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/solocron/solocron/internal/jobname"
-
 	"github.com/solocron/solocron/internal/schedule"
 )
 

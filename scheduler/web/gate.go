@@ -8,9 +8,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/solocron/solocron/internal/jobname"
-
 	"github.com/solocron/solocron/internal/access"
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
 

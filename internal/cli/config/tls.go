@@ -4,10 +4,9 @@ import (
 	"crypto/tls"
 	"strings"
 
-	"github.com/solocron/solocron/internal/redisconn"
-
 	"gopkg.in/yaml.v3"
 
+	"github.com/solocron/solocron/internal/redisconn"
 	"github.com/solocron/solocron/internal/tlsfiles"
 	"github.com/solocron/solocron/jobs"
 )

@@ -5,9 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/solocron/solocron/internal/jobname"
-
 	"github.com/solocron/solocron/internal/cli/importer/draft"
+	"github.com/solocron/solocron/internal/jobname"
 )
 
 // timeField matches any of the first three fields of a line's times, none of which takes names.

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/jobname"
-
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler"

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/solocron/solocron/internal/jobname"
-
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )

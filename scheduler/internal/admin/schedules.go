@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/jobname"
-
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"

@@ -14,10 +14,9 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/solocron/solocron/internal/jobname"
-
 	"gopkg.in/yaml.v3"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/schedule"
 )
 
