@@ -18,6 +18,7 @@ jobs:
         echo "copying $table on $SOLOCRON_REPLICA"
         sleep 1
       done
+      while [ -e "$DEMO_HOLD" ]; do sleep 1; done
 
   pulse:
     description: Runs once a second, on one replica, whatever happens to the others.

@@ -17,6 +17,8 @@ import (
 
 const (
 	configName = "config.yaml"
+	// While a file named holdName exists, the backup does not end. On a slow machine it could otherwise be over before the kill.
+	holdName = "hold"
 	// stepTimeout bounds the wait for each step of the demo.
 	stepTimeout = time.Minute
 )

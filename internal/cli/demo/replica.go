@@ -36,7 +36,7 @@ func (d *demo) start(ctx context.Context, name, listen string) error {
 	cmd := exec.CommandContext(ctx, d.Program, "run", "-c", filepath.Join(d.dir, configName), "--name", name, "--listen", listen)
 	// The user's own variables would lead these replicas to a real cluster.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SOLOCRON_") })
-	cmd.Env = append(cmd.Env, "DEMO_REDIS="+d.Redis, "DEMO_ROLE="+role)
+	cmd.Env = append(cmd.Env, "DEMO_REDIS="+d.Redis, "DEMO_ROLE="+role, "DEMO_HOLD="+filepath.Join(d.dir, holdName))
 	cmd.Stderr = log
 	cmd.SysProcAttr = childAttributes()
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }

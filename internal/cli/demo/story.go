@@ -2,8 +2,11 @@ package demo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -63,6 +66,9 @@ func (d *demo) startReplicas(ctx context.Context) error {
 // awaitRenewedLock starts a backup, and returns its lock once that is older than its TTL.
 func (d *demo) awaitRenewedLock(ctx context.Context) (*scheduler.Lock, error) {
 	d.say("Triggering the job backup, which takes 8 s. Its lock lasts 3 s unless it is renewed.")
+	if err := os.WriteFile(filepath.Join(d.dir, holdName), nil, 0o600); err != nil {
+		return nil, err
+	}
 	_, err := await(ctx, d, "the trigger",
 		func() (client.Triggered, error) { return d.api.Trigger(ctx, "backup", scheduler.TriggerOptions{}) },
 		func(client.Triggered) bool { return true })
@@ -88,7 +94,7 @@ func (d *demo) killHolder(ctx context.Context, lock *scheduler.Lock) error {
 		return await(ctx, d, what, func() (scheduler.Run, error) { return d.api.Record(ctx, id) }, wanted)
 	}
 	d.say("Killing %s with SIGKILL. Its backup dies with it, and nobody renews the lock.", lock.Holder)
-	if err := d.kill(lock.Holder); err != nil {
+	if err := errors.Join(d.kill(lock.Holder), os.Remove(filepath.Join(d.dir, holdName))); err != nil {
 		return err
 	}
 	killed := time.Now()
