@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -80,11 +81,8 @@ func (l *Ledger) Alerts() []scheduler.Alert {
 	return slices.Clone(l.alerts)
 }
 
-// Name returns that of an instance, or of the job if key is empty.
-func Name(job, key string) string { return strings.TrimSuffix(job+"@"+key, "@") }
-
 func (l *Ledger) allows(r scheduler.Run, cause Cause) bool {
-	return slices.Contains(l.causes[r.Job], cause) || slices.Contains(l.causes[Name(r.Job, r.Key)], cause)
+	return slices.Contains(l.causes[r.Job], cause) || slices.Contains(l.causes[jobname.Instance(r.Job, r.Key)], cause)
 }
 
 // WriteOff drops the triggers and backfills, as a Redis that is emptied does.

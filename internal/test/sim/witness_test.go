@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/deadline"
-	"github.com/solocron/solocron/internal/test/ledger"
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler"
 )
@@ -42,7 +42,7 @@ func (w *world) define(j job) scheduler.Job {
 		} else if j.isService() && suffix == "" {
 			length = day
 		}
-		name := ledger.Name(run.Job, run.Key)
+		name := jobname.Instance(run.Job, run.Key)
 		run.Job = name + suffix
 		pool := j.Pool
 		if suffix != "" {
@@ -156,7 +156,9 @@ func (w *witness) uncleaned(name string) *sighting {
 		switch {
 		case s.Job == name && s.whole, s.Job == name+cleanupSuffix && s.whole && s.err == nil:
 			return nil
-		case s.Job == name && slices.ContainsFunc(w.world.jobs, func(j job) bool { return (j.Name == s.Job || ledger.Name(j.Name, s.Key) == s.Job) && j.work != nil }):
+		case s.Job == name && slices.ContainsFunc(w.world.jobs, func(j job) bool {
+			return (j.Name == s.Job || jobname.Instance(j.Name, s.Key) == s.Job) && j.work != nil
+		}):
 			return s
 		}
 	}
