@@ -22,7 +22,7 @@ linters:
         model:
           files: ["**/scheduler/internal/model/*.go", "!$test"]
           list-mode: strict
-          allow: [cmp$, encoding/json$, maps$, slices$, strconv$, strings$, time$, github.com/solocron/solocron/internal/runstatus]
+          allow: [cmp$, encoding/json$, maps$, slices$, strconv$, strings$, time$, github.com/solocron/solocron/internal/jobname, github.com/solocron/solocron/internal/runstatus]
         policy:
           files: ["**/scheduler/internal/policy/*.go", "!$test"]
           list-mode: strict

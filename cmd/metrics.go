@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -12,6 +11,7 @@ import (
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/solocron/solocron/internal/access"
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler"
 	"github.com/solocron/solocron/scheduler/metrics"
 )
@@ -50,7 +50,7 @@ func metricsHandler(s *scheduler.Scheduler, guard *access.Guard, private func() 
 func readableBy(caller *access.Caller, all prometheus.Gatherer) prometheus.GathererFunc {
 	hidden := func(m *dto.Metric) bool {
 		return !slices.ContainsFunc(m.GetLabel(), func(label *dto.LabelPair) bool {
-			job, _, _ := strings.Cut(label.GetValue(), "@")
+			job, _ := jobname.Split(label.GetValue())
 			return label.GetName() == "job_name" && caller.May(access.Read, job)
 		})
 	}

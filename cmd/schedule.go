@@ -13,6 +13,7 @@ import (
 
 	"github.com/solocron/solocron/internal/cli/client"
 	"github.com/solocron/solocron/internal/cli/table"
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler"
 )
 
@@ -35,7 +36,7 @@ func oneInstance(_ *cobra.Command, args []string) error {
 }
 
 func splitInstance(args []string) (job, key string) {
-	job, key, _ = strings.Cut(strings.Join(args, "@"), "@")
+	job, key = jobname.Split(strings.Join(args, "@"))
 	return job, key
 }
 

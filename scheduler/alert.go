@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/solocron/solocron/internal/delivery"
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler/internal/admin"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -80,7 +81,7 @@ func adaptNotifier(notifier Notifier, namespace string) jobset.Notifier {
 			return nil
 		}
 		alert := Alert{ID: a.ID, Kind: AlertKind(a.Kind), Namespace: namespace, Time: a.Time.Time(), Reason: a.Reason, Output: output}
-		if alert.Job, alert.Key = model.SplitName(a.Job); a.Count > 1 {
+		if alert.Job, alert.Key = jobname.Split(a.Job); a.Count > 1 {
 			alert.Count = a.Count
 		}
 		if a.Record != nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler/internal/admin"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
@@ -80,7 +81,7 @@ func (s *Scheduler) Audit(ctx context.Context, q AuditQuery) (entries []AuditEnt
 	found, next, err := s.admin.Audit(ctx, admin.AuditQuery{Limit: limit, Cursor: q.Cursor, Since: q.Since, Actions: actions, Job: q.Job, By: q.By})
 	entries = make([]AuditEntry, len(found))
 	for i, e := range found {
-		job, key := model.SplitName(e.Job)
+		job, key := jobname.Split(e.Job)
 		entries[i] = AuditEntry{
 			Time: time.UnixMicro(e.Micros).UTC(), By: e.By, Action: AuditAction(e.Action), Job: job, Key: key,
 			RunID: e.Run, Lock: e.Lock, Replica: e.Replica, Detail: e.Detail,

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler/internal/admin"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -31,7 +32,7 @@ type link struct {
 
 // other returns the bare name of the job that the link names.
 func (l link) other() string {
-	name, _ := model.SplitName(l.entry)
+	name, _ := jobname.Split(l.entry)
 	return name
 }
 
@@ -55,7 +56,7 @@ func checkChains(jobs []*jobset.Job, faults []*JobError) []*JobError {
 	for _, j := range jobs {
 		set[j.Name] = j
 		for _, entry := range j.Needs[:min(len(j.Needs), maxNeeds)] {
-			name, _ := model.SplitName(entry)
+			name, _ := jobname.Split(entry)
 			needing[name] = append(needing[name], j)
 		}
 	}
@@ -99,7 +100,7 @@ func (g graph) checkLink(l link) error {
 	other := jobset.Find(l.entry, g.definition)
 	switch {
 	case other == nil:
-		job, key := model.SplitName(l.entry)
+		job, key := jobname.Split(l.entry)
 		return fmt.Errorf("job %q has no instance %q", job, key)
 	case other.Service:
 		return fmt.Errorf("%q is a service, which is never triggered and never done", l.entry)
@@ -118,7 +119,7 @@ func checkFollower(j, next *jobset.Job) error {
 		return fmt.Errorf("%q has other instances than this job: name one, as in %[1]s@KEY, or give both the same each", next.Name)
 	}
 	if key := keyLacking(next, j); key != "" {
-		return fmt.Errorf("%q has no instance to follow %s", next.Name, model.InstanceName(j.Name, key))
+		return fmt.Errorf("%q has no instance to follow %s", next.Name, jobname.Instance(j.Name, key))
 	}
 	for _, name := range slices.Sorted(maps.Keys(next.Params)) {
 		if _, has := j.Params[name]; next.Params[name].Required && !has {
@@ -134,7 +135,7 @@ func checkNeed(j, needed *jobset.Job) error {
 		return fmt.Errorf("the instances of %q come and go: name one, as in %[1]s@KEY", needed.Name)
 	}
 	if key := keyLacking(needed, j); key != "" {
-		return fmt.Errorf("%q has no instance for %s to wait for", needed.Name, model.InstanceName(j.Name, key))
+		return fmt.Errorf("%q has no instance for %s to wait for", needed.Name, jobname.Instance(j.Name, key))
 	}
 	if slices.Contains(needed.Then, j.Name) {
 		return fmt.Errorf("%q has this job in its then too, so the job would run without waiting: keep one of the two", needed.Name)

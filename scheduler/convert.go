@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/internal/scope"
@@ -24,7 +25,7 @@ func newRun(name string, r model.Record, visible scope.Scope) Run {
 		r.Parents, r.Children = slices.DeleteFunc(slices.Clone(r.Parents), hidden), slices.DeleteFunc(slices.Clone(r.Children), hidden)
 		r.Error = policy.ConfineReason(r.Error, visible.Filter)
 	}
-	job, key := model.SplitName(name)
+	job, key := jobname.Split(name)
 	run := Run{
 		ID: r.ID, Job: job, Key: key, Scheduled: r.Tick.Time(), Through: timeOrNil(r.Through), Ticks: r.More + 1,
 		Attempt: r.Attempt, Cause: Cause(r.Cause), Status: RunStatus(r.Status), Replica: r.Replica, Fence: r.Fence,

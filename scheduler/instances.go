@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/paging"
 )
@@ -71,7 +72,7 @@ func (s *Scheduler) Instances(ctx context.Context, job string, q InstanceQuery) 
 	}
 	names := make([]string, len(keys.Names))
 	for i, key := range keys.Names {
-		names[i] = model.InstanceName(job, key)
+		names[i] = jobname.Instance(job, key)
 	}
 	instances, err := s.JobsNamed(ctx, names)
 	return InstancePage{instances, keys.Next, keys.Previous}, err

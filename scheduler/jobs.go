@@ -4,10 +4,10 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler/internal/admin"
 	"github.com/solocron/solocron/scheduler/internal/events"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
-	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
 // definitions is a replica's jobs as they were given, with their defaults. Its
@@ -127,7 +127,7 @@ func (s *Scheduler) ReportConfigError(err error) {
 func (s *Scheduler) Definition(name string) (Job, bool) {
 	s.definitions.RLock()
 	defer s.definitions.RUnlock()
-	job, _ := model.SplitName(name)
+	job, _ := jobname.Split(name)
 	if j := s.definitions.byName[job]; j != nil {
 		return *j, true
 	}

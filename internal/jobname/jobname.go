@@ -34,7 +34,18 @@ func Allows(r rune) bool {
 }
 
 // Instance returns job@key, or the job's name if key is empty.
-func Instance(job, key string) string { return strings.TrimSuffix(job+"@"+key, "@") }
+func Instance(job, key string) string {
+	if key == "" {
+		return job
+	}
+	return job + "@" + key
+}
+
+// Split undoes Instance.
+func Split(name string) (job, key string) {
+	job, key, _ = strings.Cut(name, "@")
+	return job, key
+}
 
 // Unknown says that there is no such job, and suggests the nearest of the known names.
 func Unknown(name string, known []string) string {

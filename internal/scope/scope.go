@@ -5,7 +5,8 @@ package scope
 import (
 	"context"
 	"slices"
-	"strings"
+
+	"github.com/solocron/solocron/internal/jobname"
 )
 
 // A Scope reports whether a job is in view. The empty name stands for all that is
@@ -14,7 +15,7 @@ type Scope func(job string) bool
 
 // Has reports whether a job, or an instance, is in the scope.
 func (s Scope) Has(name string) bool {
-	job, _, _ := strings.Cut(name, "@")
+	job, _ := jobname.Split(name)
 	return s == nil || s(job)
 }
 

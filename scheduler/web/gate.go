@@ -50,7 +50,7 @@ func (n need) operation(r *http.Request) Operation {
 // jobNamed returns the job in the name of a job or an instance. It is empty for any
 // other text, which may mean more than one job, as * does.
 func jobNamed(name string) string {
-	if job, _ := model.SplitName(name); jobname.Check(job) == nil {
+	if job, _ := jobname.Split(name); jobname.Check(job) == nil {
 		return job
 	}
 	return ""

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/scope"
 	"github.com/solocron/solocron/scheduler"
-	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
 // A graphView is the jobs that follow or need each other, as this replica has them. A job stands for all its instances.
@@ -38,7 +38,7 @@ func (h *handler) graphView(ctx context.Context, r *http.Request) (graphView, er
 		neighbours[e.From], neighbours[e.To] = append(neighbours[e.From], e.To), append(neighbours[e.To], e.From)
 	}
 	roots := slices.SortedFunc(maps.Keys(neighbours), compareNames)
-	if job, _ := model.SplitName(r.URL.Query().Get("job")); job != "" {
+	if job, _ := jobname.Split(r.URL.Query().Get("job")); job != "" {
 		roots = slices.DeleteFunc(roots, func(name string) bool { return name != job })
 	}
 	linked := reachable(roots, neighbours)
@@ -55,8 +55,8 @@ func (h *handler) graphView(ctx context.Context, r *http.Request) (graphView, er
 func (h *handler) edges(names []string, visible scope.Scope) (edges []edge) {
 	seen := map[edge]bool{}
 	link := func(from, to, kind string) {
-		from, _ = model.SplitName(from)
-		to, _ = model.SplitName(to)
+		from, _ = jobname.Split(from)
+		to, _ = jobname.Split(to)
 		if e := (edge{from, to, kind}); !seen[e] && visible.Has(from) && visible.Has(to) {
 			edges, seen[e] = append(edges, e), true
 		}

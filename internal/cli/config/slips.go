@@ -9,6 +9,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/solocron/solocron/internal/cli/sudo"
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler"
@@ -62,7 +63,7 @@ func (l *loader) warnOfDisabledNeeds() {
 	}
 	for _, job := range l.config.Jobs {
 		for i, entry := range job.Needs {
-			if bare, _, _ := strings.Cut(entry, "@"); disabled[bare] && !job.Disabled {
+			if bare, _ := jobname.Split(entry); disabled[bare] && !job.Disabled {
 				d, list := l.origins[job.Name].find("needs")
 				n := elements(list)[i]
 				d.warnf(n, "%q is disabled, so this job runs only when triggered", n.Value)

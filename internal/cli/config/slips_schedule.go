@@ -2,10 +2,10 @@ package config
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/solocron/solocron/internal/duration"
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/scheduler"
 )
@@ -115,7 +115,7 @@ func (l *loader) warnOfChainedZones(zones map[string]*time.Location) {
 	for _, job := range l.config.Jobs {
 		check := func(setting string, entries []string) {
 			for i, entry := range entries {
-				bare, _, _ := strings.Cut(entry, "@")
+				bare, _ := jobname.Split(entry)
 				if own, other := zones[job.Name], zones[bare]; own == nil || other == nil || name(own) == name(other) {
 					continue
 				}

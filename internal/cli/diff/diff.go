@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/outline"
 	"github.com/solocron/solocron/scheduler"
 )
@@ -174,7 +175,7 @@ func sumUp(live []scheduler.JobStatus) map[string]scheduler.JobStatus {
 	rank := map[scheduler.State]int{scheduler.StateRunning: 3, scheduler.StateWaiting: 2, scheduler.StatePaused: 1}
 	statuses := map[string]scheduler.JobStatus{}
 	for _, status := range live {
-		name, _, _ := strings.Cut(status.Name, "@")
+		name, _ := jobname.Split(status.Name)
 		if known, seen := statuses[name]; !seen || rank[status.State] > rank[known.State] {
 			statuses[name] = status
 		}

@@ -19,6 +19,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/test/redistest"
 	"github.com/solocron/solocron/scheduler"
 )
@@ -86,7 +87,7 @@ func (r *Replica) WriteConfig() string {
 		if job.Each == "stored" {
 			job.Schedule = "" // PutSchedule gives it
 		}
-		name, _, _ := strings.Cut(job.Name, "@")
+		name, _ := jobname.Split(job.Name)
 		jobs[name] = job
 	}
 	notifiers := map[string]any{}
@@ -165,7 +166,7 @@ func (r *Replica) Request(method, path string) (code int, body string) {
 // PutSchedule stores the schedule of a job that is a stored instance, and reports whether that was acknowledged.
 func (r *Replica) PutSchedule(job Job) bool {
 	r.c.t.Helper()
-	name, key, _ := strings.Cut(job.Name, "@")
+	name, key := jobname.Split(job.Name)
 	code, _ := r.send(http.MethodPut, "/api/v1/jobs/"+name+"/schedules/"+key, fmt.Sprintf(`{"schedule": %q}`, job.Schedule))
 	return code == http.StatusOK
 }

@@ -110,7 +110,7 @@ func (b Books) ended(job string, match func(scheduler.Run) bool) bool {
 func (b Books) hasRun(id string) bool {
 	job := id[:strings.LastIndex(id, "-")]
 	if _, own := b[job]; !own { // The book of a job can have the runs of all its instances.
-		job, _, _ = strings.Cut(job, "@")
+		job, _ = jobname.Split(job)
 	}
 	return b.ended(job, func(r scheduler.Run) bool { return r.ID == id })
 }

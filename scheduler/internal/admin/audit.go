@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/scope"
 	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/store"
@@ -95,7 +96,7 @@ func (a *Admin) Audit(ctx context.Context, q AuditQuery) (found []model.AuditEnt
 
 // matches takes a job's entries for those of each of its instances, and the other way round.
 func (q AuditQuery) matches(entry model.AuditEntry) bool {
-	job, _ := model.SplitName(entry.Job)
-	asked, _ := model.SplitName(q.Job)
+	job, _ := jobname.Split(entry.Job)
+	asked, _ := jobname.Split(q.Job)
 	return (q.By == "" || entry.By == q.By) && (q.Job == "" || q.Job == entry.Job || q.Job == job || asked == entry.Job)
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/param"
 	"github.com/solocron/solocron/internal/schedule"
 	"github.com/solocron/solocron/internal/scope"
@@ -156,7 +157,7 @@ func (d *directory) names() []string {
 	expanded := map[string]bool{}
 	for _, family := range families {
 		for _, key := range d.keysOf(family) {
-			names, expanded[family.Name] = append(names, model.InstanceName(family.Name, key)), true
+			names, expanded[family.Name] = append(names, jobname.Instance(family.Name, key)), true
 		}
 	}
 	return d.scope.Filter(sortedSet(slices.DeleteFunc(names, func(name string) bool { return expanded[name] })))
@@ -195,7 +196,7 @@ func (d *directory) find(name string) (*jobset.Job, error) {
 	if j := d.get(name); j != nil {
 		return j, nil
 	}
-	job, key := model.SplitName(name)
+	job, key := jobname.Split(name)
 	if d.definition(job) != nil {
 		return nil, noSuchInstance(job, key)
 	}

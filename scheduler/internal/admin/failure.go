@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -56,7 +57,7 @@ func (a *Admin) familyFailure(ctx context.Context, d *directory, family *jobset.
 		// A mention does not say whether a success is only that of a cleanup.
 		judged[m.Key] = wentWrong(m.Status) || m.Status == runstatus.Succeeded && !family.HasCleanup
 		if wentWrong(m.Status) && len(names) < failureCandidates {
-			names = append(names, model.InstanceName(family.Name, m.Key))
+			names = append(names, jobname.Instance(family.Name, m.Key))
 		}
 	}
 	instances := d.getAll(names)

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -48,7 +49,7 @@ func (a *Admin) describeFamilies(ctx context.Context, d *directory, statuses []J
 	}
 	running := map[string]int{}
 	for _, holder := range holders {
-		if job, key := model.SplitName(model.JobOf(holder.Run)); key != "" {
+		if job, key := jobname.Split(model.JobOf(holder.Run)); key != "" {
 			running[job]++
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/solocron/solocron/internal/far"
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler/internal/clock"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -54,7 +55,7 @@ func (a *Admin) forgetHost(ctx context.Context, name string, entry model.AuditEn
 	}
 	var instances []*jobset.Job
 	for job := range d.hosts {
-		instances = append(instances, d.getAll([]string{model.InstanceName(job, name)})...)
+		instances = append(instances, d.getAll([]string{jobname.Instance(job, name)})...)
 	}
 	return len(instances) > 0, a.amendAll(ctx, instances, entry, func(j *jobset.Job, st *model.State, facts policy.Facts) (*policy.Plan, struct{}, error) {
 		return policy.ForgetHost(&j.Job, st, facts), struct{}{}, nil

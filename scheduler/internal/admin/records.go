@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -40,7 +41,7 @@ func (p position) compare(o position) int {
 	return cmp.Or(cmp.Compare(o.seq, p.seq), cmp.Compare(p.key, o.key))
 }
 
-func (p position) cursor() string { return model.InstanceName(strconv.FormatInt(p.seq+1, 10), p.key) }
+func (p position) cursor() string { return jobname.Instance(strconv.FormatInt(p.seq+1, 10), p.key) }
 
 var errBadCursor = Refuse(ErrInvalid, "the cursor is not one that a page of history gave")
 
@@ -116,7 +117,7 @@ func (a *Admin) readPage(ctx context.Context, name string, q RecordQuery, depth 
 			}
 			for _, r := range records.bySeq[p.key][p.seq] {
 				if q.matches(r) {
-					entries = append(entries, Entry{model.InstanceName(name, p.key), r})
+					entries = append(entries, Entry{jobname.Instance(name, p.key), r})
 				}
 			}
 		}
@@ -139,7 +140,7 @@ func (c *recordCache) read(ctx context.Context, a *Admin, positions []position) 
 	for _, p := range positions {
 		if c.bySeq[p.key] == nil {
 			c.bySeq[p.key] = map[int64][]model.Record{}
-			keys, names = append(keys, p.key), append(names, model.InstanceName(c.name, p.key))
+			keys, names = append(keys, p.key), append(names, jobname.Instance(c.name, p.key))
 		}
 	}
 	histories, err := a.Histories(ctx, store.AllRecords, names...)

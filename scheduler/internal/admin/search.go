@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/internal/scope"
@@ -144,7 +145,7 @@ func (a *Admin) mentionedSources(ctx context.Context, q store.Search, job string
 		}
 	}
 	for key, seq := range newest {
-		sources = append(sources, source{name: model.InstanceName(job, key), newest: seq})
+		sources = append(sources, source{name: jobname.Instance(job, key), newest: seq})
 	}
 	return sources, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
@@ -218,7 +219,7 @@ func (d *directory) describe(j *jobset.Job, history store.JobHistory, holder *le
 	}
 	pauses := d.Pauses.Of(j.Name).With(st)
 	if i := slices.IndexFunc(pauses[:], func(p model.Pause) bool { return p.Holds(d.Now) }); i >= 0 {
-		bare, _ := model.SplitName(j.Name)
+		bare, _ := jobname.Split(j.Name)
 		status.Pause, status.PauseScope = new(pauses[i]), [...]string{j.Name, bare, model.AllJobs}[i]
 	}
 	status.Activity, status.Reason = d.explain(j, st, holder)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/url"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/jobs"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -21,7 +22,7 @@ func pinger(address string) jobset.Notifier {
 			target = target.JoinPath("fail")
 		}
 		// An HTTP task keeps the URL's secrets out of its errors.
-		job, key := model.SplitName(alert.Job)
+		job, key := jobname.Split(alert.Job)
 		return jobs.HTTP{URL: target.String()}.Run(ctx, jobs.Run{
 			Job: job, Key: key, Scheduled: alert.Time.Time(), IdempotencyKey: alert.ID, Output: io.Discard, ErrOutput: io.Discard,
 		})

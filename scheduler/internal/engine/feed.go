@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
 	"github.com/solocron/solocron/scheduler/internal/store"
@@ -37,7 +38,7 @@ func (l *loop) updateFeeds() {
 
 // feedOf returns the feed of a stored instance, or nil.
 func (l *loop) feedOf(name string) *feed {
-	job, _ := model.SplitName(name)
+	job, _ := jobname.Split(name)
 	return l.feeds[job]
 }
 
@@ -104,7 +105,7 @@ func (l *loop) reserve(ctx context.Context, wants []store.Want) error {
 
 // admit puts a reserved instance on the agenda. If it does not, the reservation runs out.
 func (l *loop) admit(f *feed, instance store.Instance) {
-	s := l.slots.byName[model.InstanceName(f.job.Name, instance.Key)]
+	s := l.slots.byName[jobname.Instance(f.job.Name, instance.Key)]
 	if s == nil {
 		job := f.job.Instance(instance.Key)
 		if job == nil {

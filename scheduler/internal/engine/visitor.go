@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler/internal/jobset"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
@@ -15,7 +16,7 @@ import (
 func (t *slotTable) visit(job *jobset.Job) *slot {
 	s := newSlot(job)
 	s.visitor, t.byName[job.Name] = true, s
-	family, _ := model.SplitName(job.Name)
+	family, _ := jobname.Split(job.Name)
 	t.visitors[family]++
 	return s
 }
@@ -23,7 +24,7 @@ func (t *slotTable) visit(job *jobset.Job) *slot {
 // endVisit stops counting a slot as a visitor.
 func (t *slotTable) endVisit(s *slot) {
 	if s.visitor {
-		family, _ := model.SplitName(s.job.Name)
+		family, _ := jobname.Split(s.job.Name)
 		if s.visitor, t.visitors[family] = false, t.visitors[family]-1; t.visitors[family] == 0 {
 			delete(t.visitors, family)
 		}

@@ -13,7 +13,7 @@ import (
 func (j *Job) IsFamily() bool { return j.Each != "" && j.Key == "" }
 
 // OwnLocks is the Lock of a family whose instances each have their own.
-func OwnLocks(job string) string { return model.InstanceName(job, "*") }
+func OwnLocks(job string) string { return jobname.Instance(job, "*") }
 
 // Instance returns a family's instance, or nil if it can have none of that key. A
 // stored one has no schedule until Parser.WithSpec gives it one.
@@ -22,7 +22,7 @@ func (j *Job) Instance(key string) *Job {
 		return nil
 	}
 	instance := *j
-	instance.Name, instance.Key, instance.Family = model.InstanceName(j.Name, key), key, j
+	instance.Name, instance.Key, instance.Family = jobname.Instance(j.Name, key), key, j
 	if j.Lock == OwnLocks(j.Name) {
 		instance.Lock = instance.Name
 	}
@@ -44,7 +44,7 @@ func (s *Set) Get(name string) *Job { return Find(name, s.Definition) }
 
 // Find returns the job of a name, which may be an instance's, or nil. definition looks up a bare name.
 func Find(name string, definition func(string) *Job) *Job {
-	job, key := model.SplitName(name)
+	job, key := jobname.Split(name)
 	j := definition(job)
 	if j == nil || job == name {
 		return j
@@ -54,7 +54,7 @@ func Find(name string, definition func(string) *Job) *Job {
 
 // Archives reports whether a job or an instance keeps its records for a time.
 func (s *Set) Archives(name string) bool {
-	job, _ := model.SplitName(name)
+	job, _ := jobname.Split(name)
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.archiving[job]
@@ -93,10 +93,10 @@ func (s *Set) appendResidents(names []string, j *Job) []string {
 	case j.Each == "":
 		names = append(names, j.Name)
 	case j.Each == model.EachReplica && j.RunsOn(s.Replica, s.Labels) && jobname.Check(s.Replica) == nil:
-		names = append(names, model.InstanceName(j.Name, s.Replica))
+		names = append(names, jobname.Instance(j.Name, s.Replica))
 	default:
 		for _, key := range j.Keys {
-			names = append(names, model.InstanceName(j.Name, key))
+			names = append(names, jobname.Instance(j.Name, key))
 		}
 	}
 	return names
@@ -114,10 +114,10 @@ func Followers(j *Job, then string, definition func(string) *Job) (names []strin
 		return []string{then}
 	case j.Key == "":
 		for _, key := range next.Keys {
-			names = append(names, model.InstanceName(then, key))
+			names = append(names, jobname.Instance(then, key))
 		}
 	case next.Each == j.Each && next.Instance(j.Key) != nil:
-		return []string{model.InstanceName(then, j.Key)}
+		return []string{jobname.Instance(then, j.Key)}
 	}
 	return names
 }

@@ -3,7 +3,7 @@ package jobset
 import (
 	"slices"
 
-	"github.com/solocron/solocron/scheduler/internal/model"
+	"github.com/solocron/solocron/internal/jobname"
 )
 
 // Needed returns the jobs and instances that a job needs. A bare name of a family stands
@@ -14,10 +14,10 @@ func (j *Job) Needed(definition func(string) *Job) (names []string) {
 		case other == nil || !other.IsFamily():
 			names = append(names, entry)
 		case j.Key != "":
-			names = append(names, model.InstanceName(entry, j.Key))
+			names = append(names, jobname.Instance(entry, j.Key))
 		default:
 			for _, key := range other.Keys {
-				names = append(names, model.InstanceName(entry, key))
+				names = append(names, jobname.Instance(entry, key))
 			}
 		}
 	}
@@ -26,7 +26,7 @@ func (j *Job) Needed(definition func(string) *Job) (names []string) {
 
 // Dependents returns the enabled jobs and instances that need a job or an instance.
 func (s *Set) Dependents(j *Job) (names []string) {
-	bare, _ := model.SplitName(j.Name)
+	bare, _ := jobname.Split(j.Name)
 	for _, d := range s.Needing(bare) {
 		switch {
 		case d.Disabled:
@@ -75,7 +75,7 @@ func (s *Set) Needing(bare string) []*Job {
 // indexNeeds lists a job under each job that it needs.
 func (s *Set) indexNeeds(j *Job) {
 	for _, entry := range j.Needs {
-		bare, _ := model.SplitName(entry)
+		bare, _ := jobname.Split(entry)
 		if listed := s.needing[bare]; len(listed) == 0 || listed[len(listed)-1] != j {
 			s.needing[bare] = append(listed, j)
 		}

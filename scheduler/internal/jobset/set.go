@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
@@ -178,7 +179,7 @@ func (s *Set) UsersOf(lock string) (names []string, longestTTL time.Duration) {
 	defer s.mu.RUnlock()
 	users := s.sharers[lock]
 	names, longestTTL = slices.Clip(users.jobs), users.longestTTL
-	job, _ := model.SplitName(lock)
+	job, _ := jobname.Split(lock)
 	if j := s.byName[job]; j != nil && (j.Lock == lock && lock == job || lock != job && j.Lock == OwnLocks(job)) {
 		names, longestTTL = append(names, lock), max(longestTTL, j.TTL)
 	}

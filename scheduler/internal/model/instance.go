@@ -3,7 +3,6 @@ package model
 import (
 	"maps"
 	"slices"
-	"strings"
 )
 
 // Each says how a job has instances. It is empty for a job that has none.
@@ -18,20 +17,6 @@ const (
 	// EachStored is an instance for each schedule that is put through the API.
 	EachStored Each = "stored"
 )
-
-// InstanceName returns the name under which an instance is kept, or the job's if key is empty.
-func InstanceName(job, key string) string {
-	if key == "" {
-		return job
-	}
-	return job + "@" + key
-}
-
-// SplitName undoes InstanceName.
-func SplitName(name string) (job, key string) {
-	job, key, _ = strings.Cut(name, "@")
-	return job, key
-}
 
 // A Spec is what was put for a stored instance.
 type Spec struct {

@@ -1,5 +1,7 @@
 package model
 
+import "github.com/solocron/solocron/internal/jobname"
+
 // AllJobs is the scope of the pause of every job. No job can have that name.
 const AllJobs = "*"
 
@@ -25,7 +27,7 @@ type Pauses map[string]Pause
 
 // Of returns the pauses that bear on a job or an instance.
 func (ps Pauses) Of(name string) Applying {
-	if job, key := SplitName(name); key != "" {
+	if job, key := jobname.Split(name); key != "" {
 		return Applying{ps[name], ps[job], ps[AllJobs]}
 	}
 	return Applying{ps[name], {}, ps[AllJobs]}

@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"time"
+
+	"github.com/solocron/solocron/internal/jobname"
+)
 
 // MaxNamedTTLs keeps a heartbeat small, however many jobs its replica has.
 const MaxNamedTTLs = 64
@@ -16,7 +20,7 @@ type TTLs struct {
 
 // Of returns the bound for a job, an instance or a lock.
 func (t *TTLs) Of(name string) time.Duration {
-	job, _ := SplitName(name)
+	job, _ := jobname.Split(name)
 	return time.Duration(max(t.Named[name], t.Named[job], t.Other)) * time.Millisecond
 }
 

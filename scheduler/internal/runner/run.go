@@ -15,6 +15,7 @@ import (
 	"github.com/solocron/solocron/internal/deadline"
 	"github.com/solocron/solocron/internal/far"
 	"github.com/solocron/solocron/internal/guardian"
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/output"
 	"github.com/solocron/solocron/internal/runstatus"
@@ -152,7 +153,7 @@ func (r *Runner) describe(run *Run, capture *output.Capture) jobs.Run {
 	job, live := run.Job, run.Live
 	// Users' servers store these keys, so what goes into them never changes.
 	origin := r.config.Namespace + " " + job.Name + " " + strconv.FormatInt(int64(live.Tick), 10) + " " + live.Origin
-	name, key := model.SplitName(job.Name)
+	name, key := jobname.Split(job.Name)
 	return jobs.Run{
 		ID: live.ID, Job: name, Key: key, Params: run.params(), Namespace: r.config.Namespace, Scheduled: live.Tick.Time().In(job.Zone),
 		Attempt: live.Attempt, Fence: live.Fence, Replica: r.config.Replica, Parent: run.parent(),

@@ -9,6 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/scheduler/internal/model"
@@ -44,7 +45,7 @@ func (s *Store) appendFamilies(call *lease.Call, changes []*model.Change) {
 	count := len(call.Args)
 	call.Args = append(call.Args, 0)
 	for _, c := range changes {
-		job, _ := model.SplitName(c.Job)
+		job, _ := jobname.Split(c.Job)
 		if c.Each == "" || slices.Contains(families, job) {
 			continue
 		}
@@ -154,7 +155,7 @@ type Mention struct {
 }
 
 func mention(c *model.Change, r *model.Record) string {
-	_, key := model.SplitName(c.Job)
+	_, key := jobname.Split(c.Job)
 	return strconv.FormatInt(r.Seq, 10) + " " + string(r.Status) + " " + key
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
@@ -37,7 +38,7 @@ func (s *Store) Forget(ctx context.Context, cutoff model.Millis) ([]string, erro
 	var forgotten []string
 	for _, job := range jobs {
 		last := lastFields(job)
-		family, key := model.SplitName(job)
+		family, key := jobname.Split(job)
 		call := s.NewCall(11, 7)
 		call.Keys = append(call.Keys, s.known, s.states, s.due, s.pauses, s.last, s.historyKey(job), s.outputKey(job), s.limits,
 			s.keysKey(family, model.EachReplica), s.recentKey(family), s.keysKey(family, model.EachStored))

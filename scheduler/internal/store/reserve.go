@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
 
@@ -57,7 +58,7 @@ func (s *Store) Reserve(ctx context.Context, w model.Watermark, room int, wants 
 		job, reserved := wants[len(found)].Job, Reserved{Next: model.Millis(n[0]), Instances: make([]Instance, n[1])}
 		for i := range reserved.Instances {
 			key := rows[2+2*i]
-			reserved.Instances[i] = Instance{key, load(model.InstanceName(job, key), rows[3+2*i])}
+			reserved.Instances[i] = Instance{key, load(jobname.Instance(job, key), rows[3+2*i])}
 		}
 		found, rows = append(found, reserved), rows[2+2*n[1]:]
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/lease"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
@@ -150,7 +151,7 @@ func (r *Restoration) index(ctx context.Context, states []string) error {
 		if st.Spec == nil && !st.Deleted {
 			continue
 		}
-		job, key := model.SplitName(name)
+		job, key := jobname.Split(name)
 		due, listed, busy := indexMoves(&model.Change{Each: model.EachStored, Old: &model.State{}, New: st})
 		if due != "" && due != "-" { // One that waits for its pool is not due.
 			collect(command{"ZADD", s.dueKey(job)}, due, key)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/solocron/solocron/internal/jobname"
 	"github.com/solocron/solocron/internal/runstatus"
 	"github.com/solocron/solocron/scheduler/internal/model"
 )
@@ -153,7 +154,7 @@ var sections = []section{
 	{"alerts", "", []string{"job", "alert", "group"}, func(w *rowWriter, c *model.Change) {
 		for _, alert := range c.Alerts {
 			group := "" // is what an instance's alert is counted under
-			if job, _ := model.SplitName(c.Job); c.Each != "" && alert.Notifier != "" {
+			if job, _ := jobname.Split(c.Job); c.Each != "" && alert.Notifier != "" {
 				group = job + " " + string(alert.Kind) + " " + alert.Notifier
 			}
 			w.row("", c.Job, mustJSON(alert), group)
