@@ -15,7 +15,7 @@ import (
 
 var (
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	runVariable  = regexp.MustCompile(`^SOLOCRON_(JOB|RUN_ID|SCHEDULED|DATE|ATTEMPT|FENCE|REPLICA|KEY|PARAM_\w+)$`)
+	runVariable  = regexp.MustCompile(`^SOLOCRON_(JOB|RUN_ID|SCHEDULED|DATE|ATTEMPT|FENCE|REPLICA|KEY|PARENT_(JOB|RUN_ID|STATUS)|PARAM_\w+)$`)
 )
 
 // hasVariable reports whether n, or a value inside it, has a variable.
