@@ -18,8 +18,8 @@ func (a *app) backfillCommand() *cobra.Command {
 		Long: `Queue a run for each of a job's ticks from one time through another, at most 1,000.
 A date stands for that whole day in the job's time zone.
 They run in order, one at a time, each told its own tick. "solocron cancel --backfill" stops them.`,
-		Example: `  solocron backfill report --from 2030-01-01 --to 2030-01-07 --dry-run
-  solocron backfill report --from 2030-01-01T00:00:00Z --to 2030-01-01T12:00:00Z`,
+		Example: `  solocron backfill report --from 2026-01-01 --to 2026-01-07 --dry-run
+  solocron backfill report --from 2026-01-01T00:00:00Z --to 2026-01-01T12:00:00Z`,
 		Args: oneJob,
 	}
 	asJSON := jsonFlag(c)
@@ -63,7 +63,7 @@ func timeOrDateFlag(c *cobra.Command, name, usage string) *string {
 	c.Flags().Func(name, usage, func(text string) error {
 		_, timeErr := time.Parse(time.RFC3339, text)
 		if _, dateErr := time.Parse(time.DateOnly, text); timeErr != nil && dateErr != nil {
-			return errors.New("it must be a time with its offset, such as 2030-01-31T02:30:00Z, or a date, such as 2030-01-31")
+			return errors.New("it must be a time with its offset, such as 2026-01-31T02:30:00Z, or a date, such as 2026-01-31")
 		}
 		*value = text
 		return nil

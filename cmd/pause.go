@@ -14,8 +14,8 @@ func (a *app) pauseCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "pause JOB|--all",
 		Short: "Stop a job's ticks, or those of all jobs",
-		Long: `Stop a job's ticks on every replica. A run that has started goes on, and the ticks
-that pass are not made up for. --all is a switch of its own, apart from each job's.`,
+		Long: `Stop a job's ticks on every replica. A run that has started goes on, but a service is stopped.
+The ticks that pass are not made up for. --all is a switch of its own, apart from each job's.`,
 		Example: `  solocron pause backup --for 2h --reason "moving the database"
   solocron pause --all`,
 	}
