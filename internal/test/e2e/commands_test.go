@@ -152,6 +152,22 @@ func TestPauseAndResumeThroughOtherReplicas(t *testing.T) {
 	goOn(c, time.Second)
 }
 
+func TestResumeTellsOfAnInstanceThatStaysPaused(t *testing.T) {
+	_, c := setUp(t, Job{Name: "shard@a", Each: []string{"a", "b"}})
+	c.Start("a")
+	a := c.Replica("a")
+	cli(a, 0, "pause", "shard@a")
+	cli(a, 0, "pause", "shard")
+	_, note := cli(a, 0, "resume", "shard")
+	wantMatch(t, note, "Still paused by name: 1 instance")
+
+	cli(a, 0, "resume", "shard@a")
+	cli(a, 0, "pause", "--all")
+	if _, note := cli(a, 0, "resume", "shard"); strings.Contains(note, "by name") {
+		t.Errorf("with only the cluster paused, resume says %q", note)
+	}
+}
+
 func TestCommandsSayWhatIsOutOfReach(t *testing.T) {
 	server, c := setUp(t, long)
 	a := c.Add("a")
