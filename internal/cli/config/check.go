@@ -123,6 +123,9 @@ func (s *Summary) describe(job scheduler.Job, set schedule.Set, listed map[strin
 	}
 	if each := describeEach(s.written.Each); each != "" {
 		s.When += ", " + each
+		if slices.ContainsFunc(set, (*schedule.Schedule).DependsOnJob) {
+			s.When += " (each with its own values of H and ~)"
+		}
 	}
 	if pool := s.written.Pool; pool.Name != "" {
 		s.When += ", in the pool " + pool.Name
