@@ -145,5 +145,5 @@ func (a *Admin) writeOffRuns(ctx context.Context, m model.Member, entry model.Au
 }
 
 func replicaIsLive(nameOrID string) error {
-	return Refuse(ErrConflict, fmt.Sprintf("replica %q is alive, so it cannot be forgotten", nameOrID))
+	return Refuse(ErrConflict, fmt.Sprintf("replica %q is alive, so it cannot be forgotten; if it has just died, try again in a few seconds", nameOrID))
 }

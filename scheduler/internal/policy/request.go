@@ -122,7 +122,7 @@ func (d *decision) request(item model.Item) error {
 		return fmt.Errorf("%d runs are queued already", len(queue))
 	case paused || d.inSeries(item):
 	case d.job.Overlap == Skip && (d.busy() || len(queue) > 0):
-		return errors.New("a run is in progress or about to start (overlap: skip)")
+		return errors.New("a run is in progress or waits to start (overlap: skip)")
 	default:
 		d.replace("replaced by a later run")
 	}
